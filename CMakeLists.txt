@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.22)
+project(heaphound VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Finds why a compiler, build daemon or service eats memory or hangs")
+
+option(HEAPHOUND_TESTS "Build the tests; they need cmocka, Node and a JDK" OFF)
+option(HEAPHOUND_WERROR "Treat compiler warnings as errors" OFF)
+set(HEAPHOUND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2 -g1 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wformat=2
+                    -Wno-format-nonliteral -Wno-missing-field-initializers -Wvla
+                    "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+if(HEAPHOUND_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(HEAPHOUND_SANITIZE)
+  add_compile_options(-fsanitize=${HEAPHOUND_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HEAPHOUND_SANITIZE})
+endif()
+
+include(GNUInstallDirs)
+include(cmake/Parts.cmake)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+
+add_parts(src)
+if(HEAPHOUND_TESTS)
+  enable_testing()
+  include(cmake/Tests.cmake)
+  add_parts(tests)
+endif()

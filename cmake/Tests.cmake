@@ -1,0 +1,32 @@
+# Unit tests are cmocka programs named *_test.c. End-to-end tests are *.test.mjs for Node's test
+# runner, and drive the built command. ctest runs both, as FOLDER/NAME.
+
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET GLOBAL cmocka)
+find_program(NODE node REQUIRED)
+
+# add_unit_tests(USES target...): one test for each *_test.c in the current folder.
+function(add_unit_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 unit "" "" "USES")
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(GLOB sources CONFIGURE_DEPENDS *_test.c)
+  foreach(source IN LISTS sources)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${folder}_${name} ${source})
+    target_include_directories(${folder}_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(${folder}_${name} PRIVATE ${unit_USES} PkgConfig::cmocka)
+    add_test(NAME ${folder}/${name} COMMAND ${folder}_${name})
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 300)
+  endforeach()
+endfunction()
+
+# add_end_to_end_tests(): one test for each *.test.mjs in the current folder.
+function(add_end_to_end_tests)
+  get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  file(GLOB scripts CONFIGURE_DEPENDS *.test.mjs)
+  foreach(script IN LISTS scripts)
+    get_filename_component(name ${script} NAME_WE)
+    add_test(NAME ${folder}/${name} COMMAND ${NODE} --test ${script})
+    set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
+      "HEAPHOUND=${PROJECT_BINARY_DIR}/heaphound;HEAPHOUND_BUILD=${PROJECT_BINARY_DIR};HEAPHOUND_SANITIZE=${HEAPHOUND_SANITIZE}")
+  endforeach()
+endfunction()

@@ -1,0 +1,34 @@
+/* column.h - flat, zero-filled arrays of any size, each accounted to a purpose.
+ *
+ * Every large allocation of the command is a column. `purpose` is a short string literal that
+ * --stats shows. Large columns are mappings that ask for huge pages; small ones come from malloc,
+ * where the sanitizers can watch them. Any thread may call these, on different columns.
+ */
+#ifndef BASE_COLUMN_H
+#define BASE_COLUMN_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+/* A count of 0 is allowed, and still gives a pointer. */
+void *column_new(const char *purpose, size_t count, size_t item_size, Error *error);
+
+/* For a column whose length is only bounded: its pages cost nothing until they are written, and
+ * it is accounted when column_resize gives it its real length. */
+void *column_reserve(const char *purpose, size_t count, size_t item_size, Error *error);
+
+/* Returns the column, which may have moved. New items are zero. On failure the old one stands. */
+void *column_resize(void *column, size_t count, size_t item_size, Error *error);
+
+/* Accepts NULL. */
+void column_free(void *column);
+
+/* From now on large columns live in unlinked, private files in `directory`, where the kernel can
+ * page them out. Their disk space is claimed up front, so a full disk is an error, not a SIGBUS. */
+void columns_spill_to(const char *directory);
+
+#define COLUMN_NEW(purpose, count, type, error)                                                    \
+    ((type *)column_new(purpose, count, sizeof(type), error))
+
+#endif
