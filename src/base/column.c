@@ -1,0 +1,59 @@
+/* column.c - columns are the library's blocks, with their purpose as the tag. */
+#include "base/column.h"
+
+#include <errno.h>
+#include <heaphound/block.h>
+#include <limits.h>
+#include <stdio.h>
+
+/* A copy, since blocks point to it for as long as they live. */
+static char spill_directory[PATH_MAX];
+static bool spilling;
+
+void columns_spill_to(const char *directory) {
+    spilling = directory != NULL;
+    if (spilling) snprintf(spill_directory, sizeof spill_directory, "%s", directory);
+}
+
+/* A product that overflows becomes a size that no block can have. */
+static size_t total_size(size_t count, size_t item_size) {
+    size_t size;
+    return __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : size;
+}
+
+static void explain_failure(hh_tag tag, size_t count, size_t item_size, Error *error) {
+    double mebibytes = (double)count * (double)item_size / (1 << 20);
+    if (errno == ENOMEM || !spilling)
+        error_set(error, "out of memory: cannot get %.1f MiB for %s", mebibytes, hh_tag_name(tag));
+    else
+        error_set(error, "cannot keep %.1f MiB for %s in %s: %m; choose another --temp-dir",
+                  mebibytes, hh_tag_name(tag), spill_directory);
+}
+
+static void *create(const char *purpose, size_t count, size_t item_size, bool reserve_only,
+                    Error *error) {
+    hh_tag tag = hh_tag_named(purpose);
+    hh_block_options options = {.reserve_only = reserve_only,
+                                .directory = spilling ? spill_directory : NULL};
+    void *column = hh_block_alloc(tag, total_size(count, item_size), &options);
+    if (!column) explain_failure(tag, count, item_size, error);
+    return column;
+}
+
+void *column_new(const char *purpose, size_t count, size_t item_size, Error *error) {
+    return create(purpose, count, item_size, false, error);
+}
+
+void *column_reserve(const char *purpose, size_t count, size_t item_size, Error *error) {
+    return create(purpose, count, item_size, true, error);
+}
+
+void *column_resize(void *column, size_t count, size_t item_size, Error *error) {
+    void *resized = hh_block_resize(column, total_size(count, item_size));
+    if (!resized) explain_failure(hh_block_tag(column), count, item_size, error);
+    return resized;
+}
+
+void column_free(void *column) {
+    hh_block_free(column);
+}

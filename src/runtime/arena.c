@@ -1,0 +1,130 @@
+#include <heaphound/arena.h>
+#include <string.h>
+
+#include "runtime/chunk.h"
+#include "runtime/memory.h"
+#include "runtime/poison.h"
+
+/* A request above this gets a chunk of its own, so at most an eighth of a full-size chunk is left
+ * unused when the next one is started. */
+enum { LARGE_REQUEST = LARGEST_CHUNK / 8 };
+
+/* Poisoned bytes after each allocation. AddressSanitizer needs allocations to start at multiples
+ * of 8, so this is also the least alignment while a tool is watching. */
+enum { RED_ZONE = 8 };
+
+typedef struct {
+    hh_arena window; /* first, so that the user's pointer is also a pointer to this struct */
+    Chunk *current;  /* the one being filled, linked to those before it */
+    Chunk *large;    /* those that hold a single request */
+    size_t size;
+    hh_tag tag;
+    bool poisoning;
+} Arena;
+
+hh_arena *hh_arena_create(hh_tag tag) {
+    Arena *arena = hh__allocate(sizeof *arena);
+    if (!arena) return NULL;
+    *arena = (Arena){.tag = tag, .poisoning = hh__poison_wanted()};
+    return &arena->window;
+}
+
+void hh_arena_destroy(hh_arena *arena) {
+    if (!arena) return;
+    hh_arena_reset(arena);
+    hh__release(arena);
+}
+
+/* While poisoning, the window stays empty, which sends every allocation to the slow path. */
+static void continue_at(Arena *arena, char *next) {
+    arena->window.next = next;
+    arena->window.end = arena->poisoning || !arena->current ? next : chunk_end(arena->current);
+}
+
+static bool push_chunk(Arena *arena, Chunk **list, size_t size) {
+    Chunk *chunk = hh__chunk_take(arena->tag, size);
+    if (!chunk) return false;
+    chunk->older = *list;
+    *list = chunk;
+    arena->size += size;
+    return true;
+}
+
+static void pop_chunks(Arena *arena, Chunk **list, const Chunk *keep) {
+    while (*list != keep) {
+        Chunk *chunk = *list;
+        *list = chunk->older;
+        arena->size -= chunk->size;
+        hh__chunk_give_back(chunk);
+    }
+}
+
+static bool fits(const Arena *arena, size_t size, size_t alignment) {
+    if (!arena->current) return false;
+    size_t padding = -(uintptr_t)arena->window.next & (alignment - 1);
+    return padding + size <= (size_t)(chunk_end(arena->current) - arena->window.next);
+}
+
+static size_t next_chunk_size(const Arena *arena, size_t needed) {
+    size_t size = arena->current ? 2 * arena->current->size : SMALLEST_CHUNK;
+    while (size < needed) size *= 2;
+    return size < LARGEST_CHUNK ? size : LARGEST_CHUNK;
+}
+
+static char *carve(Arena *arena, size_t size, size_t alignment) {
+    if (!fits(arena, size, alignment)) {
+        size_t needed = sizeof(Chunk) + size + (alignment > HH_ALIGNMENT ? alignment : 0);
+        if (needed > LARGE_REQUEST) {
+            if (!push_chunk(arena, &arena->large, needed)) return NULL;
+            return align_up(arena->large->bytes, alignment);
+        }
+        if (!push_chunk(arena, &arena->current, next_chunk_size(arena, needed))) return NULL;
+        arena->window.next = arena->current->bytes;
+    }
+    char *memory = align_up(arena->window.next, alignment);
+    continue_at(arena, memory + size);
+    return memory;
+}
+
+void *hh_arena_alloc_slow(hh_arena *window, size_t size, size_t alignment) {
+    Arena *arena = (Arena *)window;
+    if (alignment == 0 || (alignment & (alignment - 1))) return NULL;
+    if (size > LARGEST_REQUEST || alignment > LARGEST_REQUEST) return NULL;
+    if (!arena->poisoning) return carve(arena, size, alignment);
+
+    char *memory = carve(arena, size + RED_ZONE, alignment > RED_ZONE ? alignment : RED_ZONE);
+    if (memory) hh__unpoison(memory, size);
+    return memory;
+}
+
+char *hh_arena_copy_text(hh_arena *arena, const char *text, size_t length) {
+    char *copy = length < SIZE_MAX ? hh_arena_alloc_aligned(arena, length + 1, 1) : NULL;
+    if (!copy) return NULL;
+    if (length > 0) memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+hh_mark hh_arena_mark(const hh_arena *window) {
+    const Arena *arena = (const Arena *)window;
+    return (hh_mark){.chunk = arena->current, .large = arena->large, .next = window->next};
+}
+
+void hh_arena_rollback(hh_arena *window, hh_mark mark) {
+    Arena *arena = (Arena *)window;
+    if (arena->poisoning && mark.chunk) {
+        char *used_end = mark.chunk == arena->current ? window->next : chunk_end(mark.chunk);
+        hh__poison(mark.next, (size_t)(used_end - mark.next));
+    }
+    pop_chunks(arena, &arena->current, mark.chunk);
+    pop_chunks(arena, &arena->large, mark.large);
+    continue_at(arena, mark.next);
+}
+
+void hh_arena_reset(hh_arena *arena) {
+    hh_arena_rollback(arena, (hh_mark){0});
+}
+
+size_t hh_arena_size(const hh_arena *arena) {
+    return ((const Arena *)arena)->size;
+}

@@ -1,0 +1,54 @@
+/* ledger.h - the arithmetic of one job: bytes by tag, the peak, and time by phase.
+ *
+ * A ledger knows nothing of threads; its job's lock guards it.
+ */
+#ifndef RUNTIME_LEDGER_H
+#define RUNTIME_LEDGER_H
+
+#include <heaphound/report.h>
+
+typedef struct {
+    uint64_t bytes, at_peak, own_peak;
+    uint64_t foreign; /* the part of `bytes` that hh_job_charge added */
+} TagAccount;
+
+typedef struct {
+    uint64_t bytes, peak;
+    /* Nothing was subtracted since the peak, so each tag's `bytes` is its share of it. Copying the
+     * shares waits for the first subtraction, which makes growth O(1) however many tags there are.
+     */
+    bool at_peak;
+    hh_phase_figures *phase, *peak_phase; /* NULL for none */
+    uint64_t phase_began_ns;
+    size_t tag_count, phase_count; /* entries beyond these are stale, so a reset need not clear */
+    TagAccount tags[HH_MAX_TAGS];
+    hh_phase_figures phases[HH_MAX_PHASES];
+} Ledger;
+
+/* A report with room for its arrays, so that it can be made when no memory is left. */
+typedef struct {
+    hh_report report;
+    hh_tag_figures tags[HH_MAX_TAGS];
+    hh_phase_figures phases[HH_MAX_PHASES];
+} ReportSpace;
+
+static inline void ledger_reset(Ledger *ledger) {
+    ledger->bytes = ledger->peak = 0;
+    ledger->at_peak = true;
+    ledger->phase = ledger->peak_phase = NULL;
+    ledger->tag_count = ledger->phase_count = 0;
+}
+
+/* An unknown tag gets the account of HH_TAG_OTHER. */
+TagAccount *hh__ledger_account(Ledger *ledger, hh_tag tag);
+
+/* True if this makes a new peak. */
+bool hh__ledger_add(Ledger *ledger, hh_tag tag, uint64_t bytes);
+void hh__ledger_subtract(Ledger *ledger, hh_tag tag, uint64_t bytes);
+
+void hh__ledger_enter_phase(Ledger *ledger, const char *name, uint64_t now);
+
+/* Fills in the peak, the tags and the phases. */
+void hh__ledger_describe(const Ledger *ledger, uint64_t now, ReportSpace *space);
+
+#endif

@@ -1,0 +1,28 @@
+/* library.c - what concerns the library as a whole. */
+#include <heaphound/base.h>
+
+#include "runtime/chunk.h"
+#include "runtime/job.h"
+
+const char *hh_status_text(hh_status status) {
+    switch (status) {
+    case HH_OK:
+        return "success";
+    case HH_NO_MEMORY:
+        return "out of memory";
+    case HH_INVALID:
+        return "invalid argument";
+    case HH_SYSTEM_ERROR:
+        return "a system call failed";
+    }
+    return "unknown status";
+}
+
+const char *hh_version(void) {
+    return HH_VERSION;
+}
+
+void hh_shutdown(void) {
+    hh__chunks_shutdown();
+    hh__jobs_shutdown();
+}
