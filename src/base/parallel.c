@@ -1,0 +1,86 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "base/macros.h"
+#include "base/progress.h"
+#include "base/stats.h"
+
+static unsigned chosen_workers;
+
+void parallel_set_workers(unsigned count) {
+    chosen_workers = MIN(count, MAX_WORKERS);
+}
+
+unsigned parallel_workers(void) {
+    if (chosen_workers) return chosen_workers;
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
+    return MIN((unsigned)CPU_COUNT(&cores), MAX_WORKERS);
+}
+
+typedef struct {
+    Task *task;
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    atomic_uint workers;
+    pthread_mutex_t lock; /* guards the two below */
+    size_t first_failed;
+    Error *error;
+} Batch;
+
+static void work(Batch *batch, unsigned worker) {
+    Error error;
+    for (size_t task; (task = batch->next++) < batch->count;) {
+        progress_at(task, batch->count);
+        if (batch->task(batch->context, task, worker, &error)) continue;
+        batch->next = batch->count;
+        pthread_mutex_lock(&batch->lock);
+        if (task < batch->first_failed) {
+            batch->first_failed = task;
+            *batch->error = error;
+        }
+        pthread_mutex_unlock(&batch->lock);
+    }
+}
+
+static void *work_on_thread(void *argument) {
+    Batch *batch = argument;
+    stats_thread_join();
+    work(batch, ++batch->workers);
+    stats_thread_leave();
+    return NULL;
+}
+
+bool parallel_for(size_t count, Task *task, void *context, Error *error) {
+    Batch batch = {task, context, count, 0, 0, PTHREAD_MUTEX_INITIALIZER, count, error};
+    pthread_t threads[MAX_WORKERS];
+    size_t started = 0, wanted = MIN(parallel_workers(), count);
+    /* A thread that can't be started only makes the others work longer. */
+    while (started + 1 < wanted && !pthread_create(&threads[started], NULL, work_on_thread, &batch))
+        started++;
+    work(&batch, 0);
+    while (started) pthread_join(threads[--started], NULL);
+    return batch.first_failed == count;
+}
+
+typedef struct {
+    RangeTask *task;
+    void *context;
+    size_t count;
+} Ranges;
+
+static bool run_range(void *context, size_t task, unsigned worker, Error *error) {
+    const Ranges *ranges = context;
+    size_t from = task * RANGE_ITEMS;
+    return ranges->task(ranges->context, from, MIN(from + RANGE_ITEMS, ranges->count), worker,
+                        error);
+}
+
+bool parallel_ranges(size_t count, RangeTask *task, void *context, Error *error) {
+    Ranges ranges = {task, context, count};
+    return parallel_for(howmany(count, RANGE_ITEMS), run_range, &ranges, error);
+}

@@ -1,0 +1,28 @@
+/* parallel.h - independent tasks on all the cores that the user allows. */
+#ifndef BASE_PARALLEL_H
+#define BASE_PARALLEL_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+enum { MAX_WORKERS = 256 };
+
+/* 0 means one for each core that this process may run on, which is also the default. */
+void parallel_set_workers(unsigned count);
+unsigned parallel_workers(void);
+
+/* `worker` is below parallel_workers(), and no two running tasks share one. */
+typedef bool Task(void *context, size_t task, unsigned worker, Error *error);
+
+/* Starts tasks 0 to count - 1 in order and waits for them. After a failure no more are started,
+ * and the error is that of the earliest task, whatever the timing. Moves the progress bar. */
+bool parallel_for(size_t count, Task *task, void *context, Error *error);
+
+/* The same over the items 0 to count - 1, in ranges that begin at multiples of RANGE_ITEMS. So
+ * ranges never share a word of a bitmap, and do not depend on the number of workers. */
+enum { RANGE_ITEMS = 1 << 16 };
+typedef bool RangeTask(void *context, size_t from, size_t to, unsigned worker, Error *error);
+bool parallel_ranges(size_t count, RangeTask *task, void *context, Error *error);
+
+#endif

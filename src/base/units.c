@@ -1,0 +1,107 @@
+#include "base/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/macros.h"
+
+static Figure three_digits(double value, const char *unit) {
+    Figure figure;
+    int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+    snprintf(figure.text, sizeof figure.text, "%.*f %s", decimals, value, unit);
+    return figure;
+}
+
+Figure human_bytes(uint64_t bytes) {
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes < 1024) {
+        Figure figure;
+        snprintf(figure.text, sizeof figure.text, "%" PRIu64 " B", bytes);
+        return figure;
+    }
+    double value = (double)bytes / 1024;
+    size_t unit = 0;
+    for (; value >= 1023.5; unit++) value /= 1024;
+    return three_digits(value, units[unit]);
+}
+
+/* Not printf's `'` flag: output must not depend on the locale. */
+Figure human_count(uint64_t count) {
+    char digits[24];
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
+    Figure figure = {0};
+    char *out = figure.text;
+    for (int at = 0; at < length; at++) {
+        if (at && (length - at) % 3 == 0) *out++ = ',';
+        *out++ = digits[at];
+    }
+    return figure;
+}
+
+Figure human_nanos(uint64_t nanos) {
+    double seconds = (double)nanos / 1e9;
+    if (seconds < 0.9995e-3) return three_digits(seconds * 1e6, "µs");
+    if (seconds < 0.9995) return three_digits(seconds * 1e3, "ms");
+    if (seconds < 60) return three_digits(seconds, "s");
+    Figure figure;
+    uint64_t whole = nanos / 1000000000;
+    if (whole < 3600)
+        snprintf(figure.text, sizeof figure.text, "%dm %02ds", (int)whole / 60, (int)whole % 60);
+    else
+        snprintf(figure.text, sizeof figure.text, "%dh %02dm", (int)(whole / 3600),
+                 (int)(whole / 60 % 60));
+    return figure;
+}
+
+Figure human_share(double fraction) {
+    Figure figure;
+    double percent = fraction * 100;
+    bool needs_decimal = percent < 9.95 || (percent >= 99.5 && percent < 99.95);
+    snprintf(figure.text, sizeof figure.text, "%.*f%%", needs_decimal, percent);
+    return figure;
+}
+
+bool parse_count(const char *text, uint64_t *count) {
+    char *end;
+    errno = 0;
+    *count = strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && !*end && !errno;
+}
+
+typedef struct {
+    const char *suffix;
+    double scale;
+} Unit;
+
+/* A plain decimal number and one of `units`. */
+static bool parse_scaled(const char *text, const Unit *units, size_t unit_count, uint64_t *out) {
+    char *suffix;
+    double value = strtod(text, &suffix);
+    if (suffix == text || suffix != text + strspn(text, "0123456789.")) return false;
+    suffix += *suffix == ' ';
+    for (const Unit *unit = units; unit < units + unit_count; unit++) {
+        if (strcasecmp(suffix, unit->suffix) != 0 || value * unit->scale >= 0x1p63) continue;
+        *out = (uint64_t)(value * unit->scale + 0.5);
+        return true;
+    }
+    return false;
+}
+
+bool parse_size(const char *text, uint64_t *bytes) {
+    static const Unit units[] = {
+        {"", 1},        {"b", 1},        {"k", 0x1p10}, {"kb", 0x1p10}, {"kib", 0x1p10},
+        {"m", 0x1p20},  {"mb", 0x1p20},  {"mib", 0x1p20}, {"g", 0x1p30},  {"gb", 0x1p30},
+        {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40},
+    };
+    return parse_scaled(text, units, COUNT_OF(units), bytes);
+}
+
+bool parse_time(const char *text, uint64_t *nanos) {
+    static const Unit units[] = {{"", 1e9}, {"us", 1e3},   {"ms", 1e6},  {"s", 1e9},
+                                 {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    return parse_scaled(text, units, COUNT_OF(units), nanos);
+}

@@ -1,0 +1,70 @@
+/* command.h - a command's description, from which parsing and help are both made.
+ *
+ * Each file commands/NAME.c defines `const Command NAME_command`; the build lists them.
+ */
+#ifndef CLI_COMMAND_H
+#define CLI_COMMAND_H
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+typedef enum {
+    OPTION_FLAG,
+    OPTION_TEXT,
+    OPTION_INPUT,  /* the path of a file that is read, and that -o therefore may not name */
+    OPTION_CHOICE, /* one of the words in `value`, which are separated by `|` */
+    OPTION_COUNT,
+    OPTION_SIZE,
+    OPTION_TIME,
+} OptionType;
+
+/* Lists of options end with a zeroed one. */
+typedef struct {
+    const char *name;
+    OptionType type;
+    const char *value; /* how help names its value */
+    const char *help;
+    char letter;
+} Option;
+
+typedef enum { TOPIC_EXPLAIN, TOPIC_CAPTURE, TOPIC_WATCH, TOPIC_CLASSPATH, TOPIC_COUNT } Topic;
+
+typedef struct Call Call;
+
+enum { ANY_NUMBER = 1 << 30 };
+
+typedef struct {
+    const char *name; /* one word, or two as in "abi diff" */
+    Topic topic;
+    int rank; /* its place within the topic in help */
+    const char *summary;
+    const char *operands; /* for the usage line: "DUMP [ID]" */
+    int min_operands, max_operands;
+    const char *description; /* lines of at most 96 columns */
+    const char *examples;    /* command lines, each with an optional `# comment` */
+
+    /* Its own options, then those that it shares with similar commands. Every command also has
+     * common_options, and can replace one of those by using its name. */
+    const Option *options, *shared_options;
+
+    bool makes_file;   /* -o names a file that the command makes, and the result goes to stdout */
+    bool runs_program; /* options end at the first operand; no progress bar, no signal handlers */
+
+    /* False means wrong usage or unusable input, and status 2. */
+    bool (*run)(Call *call, Error *error);
+} Command;
+
+extern const Option common_options[];
+
+/* In the order of help. Ends with NULL. */
+const Command *const *all_commands(void);
+
+/* The command that the words begin with, and in `*used` how many of them name it. */
+const Command *command_named(char *const *words, int count, int *used);
+
+/* Fills `options` with all that the command takes and returns how many those are. */
+enum { MAX_OPTIONS = 64 };
+size_t command_options(const Command *command, const Option *options[MAX_OPTIONS]);
+
+#endif

@@ -1,0 +1,96 @@
+/* Finds the command, runs it, and turns its outcome into an exit status. */
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "base/stats.h"
+#include "cli/call.h"
+#include "cli/help.h"
+
+static void end_without_leftovers(int signal_number) {
+    outputs_abandon();
+    raise(signal_number);
+}
+
+static void handle_signals(void) {
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    struct sigaction tidy = {.sa_handler = end_without_leftovers, .sa_flags = SA_RESETHAND}, old;
+    for (size_t at = 0; at < COUNT_OF(fatal); at++)
+        if (sigaction(fatal[at], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+            sigaction(fatal[at], &tidy, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and says why */
+}
+
+static bool run_call(Call *call, Error *error) {
+    parallel_set_workers((unsigned)MIN(option_number(call, "threads", 0), MAX_WORKERS));
+    if (!call->command->runs_program) {
+        handle_signals();
+        if (isatty(STDERR_FILENO) && !option_given(call, "quiet")) progress_show();
+    }
+    if (option_given(call, "stats")) stats_start(call->command->name);
+    bool done = call_open_output(call, error) && call->command->run(call, error);
+    progress_hide();
+    if (option_given(call, "stats")) stats_finish(stderr);
+    return done;
+}
+
+static int run_command(const Command *command, int count, char **words) {
+    Call call;
+    Error error;
+    bool done = call_parse(&call, command, count, words, &error);
+    if (done && option_given(&call, "help"))
+        print_command_help(stdout, command);
+    else if (done)
+        done = run_call(&call, &error);
+    if (!done) tell_user("", error.message);
+    int status = done ? call.status : STATUS_UNUSABLE;
+    call_free(&call);
+    return status;
+}
+
+static bool asks_for_help(const char *word) {
+    return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+}
+
+static int help(int count, char **words) {
+    int used;
+    const Command *command = command_named(words, count, &used);
+    if (command)
+        print_command_help(stdout, command);
+    else if (!count || !print_family(stdout, words[0]))
+        print_overview(stdout);
+    return STATUS_DONE;
+}
+
+/* A word that could be a file, or an option of `report`, and not a mistyped command. */
+static bool may_begin_report(const char *word) {
+    return word[0] == '-' || strpbrk(word, "./") || access(word, F_OK) == 0;
+}
+
+int main(int count, char **words) {
+    int used;
+    if (count < 2) {
+        print_overview(stderr);
+        return STATUS_UNUSABLE;
+    }
+    if (!strcmp(words[1], "--version")) {
+        puts("heaphound " HEAPHOUND_VERSION);
+        return STATUS_DONE;
+    }
+    if (asks_for_help(words[1])) return help(count - 2, words + 2);
+
+    const Command *command = command_named(words + 1, count - 1, &used);
+    if (command) return run_command(command, count - used, words + used);
+    bool wants_list = count > 2 && asks_for_help(words[2]);
+    if (print_family(wants_list ? stdout : stderr, words[1]))
+        return wants_list ? STATUS_DONE : STATUS_UNUSABLE;
+    command = command_named((char *[]){"report"}, 1, &used);
+    if (command && may_begin_report(words[1])) return run_command(command, count, words);
+
+    Error error;
+    error_set(&error, "'%s' is neither a command nor a file; see 'heaphound --help'", words[1]);
+    tell_user("", error.message);
+    return STATUS_UNUSABLE;
+}

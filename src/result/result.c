@@ -1,0 +1,142 @@
+#include "result/result.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+static void *allocate(Result *result, size_t size) {
+    void *memory = result->failed ? NULL : hh_arena_alloc(result->arena, size);
+    result->failed = !memory;
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+static const char *keep(Result *result, const char *text) {
+    if (!text) return NULL;
+    const char *copy = result->failed ? NULL : hh_arena_copy_text(result->arena, text, strlen(text));
+    result->failed = !copy;
+    return copy ? copy : "";
+}
+
+static const char *keep_formatted(Result *result, const char *format, va_list arguments) {
+    Text text = {0};
+    text_vformat(&text, format, arguments);
+    result->failed |= text.failed;
+    const char *kept = keep(result, text_string(&text));
+    text_free(&text);
+    return kept;
+}
+
+/* In a function whose last parameter is `format`, sets `kept` to the formatted text. */
+#define KEEP_FORMATTED(kept, result, format)                                                       \
+    do {                                                                                           \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        (kept) = keep_formatted(result, format, arguments);                                        \
+        va_end(arguments);                                                                         \
+    } while (0)
+
+static Cell keep_cell(Result *result, Cell cell) {
+    if (cell.kind == CELL_TEXT) cell.text = keep(result, cell.text);
+    cell.brief = keep(result, cell.brief);
+    return cell;
+}
+
+static Heading keep_heading(Result *result, Heading heading) {
+    return (Heading){keep(result, heading.key), keep(result, heading.title), heading.type};
+}
+
+void result_init(Result *result) {
+    *result = (Result){.arena = hh_arena_create(hh_tag_named("result"))};
+    result->failed = !result->arena;
+    result->void_table.result = result;
+    result->warnings = table_new(result, LAYOUT_LIST, &(Heading){"warning", "", TYPE_TEXT}, 1);
+}
+
+void result_free(Result *result) {
+    hh_arena_destroy(result->arena);
+    *result = (Result){0};
+}
+
+void result_add(Result *result, Heading heading, Cell cell) {
+    Entry *entry = allocate(result, sizeof *entry);
+    if (!entry) return;
+    *entry = (Entry){NULL, keep_heading(result, heading), keep_cell(result, cell)};
+    *(result->last ? &result->last->next : &result->first) = entry;
+    result->last = entry;
+    if (!result->main && heading.key && cell.kind == CELL_TABLE) result->main = cell.table;
+}
+
+const char *result_text(Result *result, const char *format, ...) {
+    const char *text;
+    KEEP_FORMATTED(text, result, format);
+    return text;
+}
+
+void result_say(Result *result, const char *format, ...) {
+    const char *text;
+    KEEP_FORMATTED(text, result, format);
+    result_add(result, (Heading){NULL, "", TYPE_TEXT}, cell_text(text));
+}
+
+void result_warn(Result *result, const char *format, ...) {
+    const char *text;
+    KEEP_FORMATTED(text, result, format);
+    table_add(result->warnings, cell_text(text));
+}
+
+void table_footer(Table *table, const char *format, ...) {
+    KEEP_FORMATTED(table->footer, table->result, format);
+}
+
+Table *table_new(Result *result, Layout layout, const Heading *headings, size_t width) {
+    Table *table = allocate(result, sizeof *table + width * sizeof *headings);
+    if (!table) return &result->void_table;
+    *table = (Table){result, layout, (Heading *)(table + 1), width};
+    for (size_t at = 0; at < width; at++) table->headings[at] = keep_heading(result, headings[at]);
+    return table;
+}
+
+Table *result_add_table(Result *result, const char *key, const char *title, Layout layout,
+                        const Heading *headings, size_t width) {
+    Table *table = table_new(result, layout, headings, width);
+    result_add(result, (Heading){key, title, TYPE_TEXT}, cell_table(table));
+    return table;
+}
+
+void table_add_row(Table *table, uint32_t depth, bool aside, const Cell *cells, size_t count) {
+    Row *row = allocate(table->result, sizeof *row + table->width * sizeof *cells);
+    if (!row) return;
+    *row = (Row){NULL, (Cell *)(row + 1), depth, aside};
+    for (size_t at = 0; at < MIN(count, table->width); at++)
+        row->cells[at] = keep_cell(table->result, cells[at]);
+    *(table->last ? &table->last->next : &table->first) = row;
+    table->last = row;
+    table->count++;
+}
+
+void table_add_aside(Table *table, uint32_t depth, const char *text) {
+    table_add_row(table, depth, true, NULL, 0);
+    size_t end = table->width;
+    while (end && !table->headings[end - 1].title) end--;
+    if (end && !table->result->failed)
+        table->last->cells[end - 1] = keep_cell(table->result, cell_text(text));
+}
+
+void table_stream(Table *table, RowStream *stream) {
+    table_add_row(table, 0, false, NULL, 0); /* the one row that the stream fills again and again */
+    table->stream = stream;
+}
+
+const Row *table_next(const Table *table, const Row *row) {
+    if (table->stream) return table->stream->next(table->stream, table->first) ? table->first : NULL;
+    return row ? row->next : table->first;
+}
+
+bool result_check(const Result *result, Error *error) {
+    if (result->failed) return fail_no_memory(error);
+    for (const Entry *entry = result->first; entry; entry = entry->next) {
+        const RowStream *stream = entry->cell.kind == CELL_TABLE ? entry->cell.table->stream : NULL;
+        if (stream && stream->failed) return fail(error, "%s", stream->error.message);
+    }
+    return true;
+}
