@@ -93,15 +93,15 @@ static bool parse_scaled(const char *text, const Unit *units, size_t unit_count,
 
 bool parse_size(const char *text, uint64_t *bytes) {
     static const Unit units[] = {
-        {"", 1},        {"b", 1},        {"k", 0x1p10}, {"kb", 0x1p10}, {"kib", 0x1p10},
-        {"m", 0x1p20},  {"mb", 0x1p20},  {"mib", 0x1p20}, {"g", 0x1p30},  {"gb", 0x1p30},
+        {"", 1},         {"b", 1},       {"k", 0x1p10},   {"kb", 0x1p10},  {"kib", 0x1p10},
+        {"m", 0x1p20},   {"mb", 0x1p20}, {"mib", 0x1p20}, {"g", 0x1p30},   {"gb", 0x1p30},
         {"gib", 0x1p30}, {"t", 0x1p40},  {"tb", 0x1p40},  {"tib", 0x1p40},
     };
     return parse_scaled(text, units, COUNT_OF(units), bytes);
 }
 
 bool parse_time(const char *text, uint64_t *nanos) {
-    static const Unit units[] = {{"", 1e9}, {"us", 1e3},   {"ms", 1e6},  {"s", 1e9},
+    static const Unit units[] = {{"", 1e9},   {"us", 1e3},   {"ms", 1e6},  {"s", 1e9},
                                  {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
     return parse_scaled(text, units, COUNT_OF(units), nanos);
 }

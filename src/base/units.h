@@ -10,10 +10,10 @@ typedef struct {
     char text[32];
 } Figure;
 
-Figure human_bytes(uint64_t bytes);   /* 812 B, 1.50 GiB */
-Figure human_count(uint64_t count);   /* 3,999,998 */
-Figure human_nanos(uint64_t nanos);   /* 250 ms, 2m 05s */
-Figure human_share(double fraction);  /* 4.2%, 97% */
+Figure human_bytes(uint64_t bytes);  /* 812 B, 1.50 GiB */
+Figure human_count(uint64_t count);  /* 3,999,998 */
+Figure human_nanos(uint64_t nanos);  /* 250 ms, 2m 05s */
+Figure human_share(double fraction); /* 4.2%, 97% */
 
 bool parse_count(const char *text, uint64_t *count);
 bool parse_size(const char *text, uint64_t *bytes); /* 512M, 1.5g, 2GiB: all binary */

@@ -30,7 +30,7 @@
 /* `item` is a pointer to each item in turn. The vector must not grow meanwhile. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is a declared name */
 #define FOR_EACH(item, vec)                                                                        \
-    for (__typeof__((vec)->items) item = (vec)->items;                                             \
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
          item && item < (vec)->items + (vec)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

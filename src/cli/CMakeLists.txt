@@ -15,8 +15,12 @@ target_compile_definitions(heaphound PRIVATE HEAPHOUND_VERSION="${PROJECT_VERSIO
 
 pkg_check_modules(cli_packages REQUIRED IMPORTED_TARGET jansson sqlite3 libmicrohttpd)
 target_link_libraries(heaphound PRIVATE render PkgConfig::cli_packages)
-foreach(part IN ITEMS formats analysis watch classpath)
+foreach(part IN ITEMS formats analysis attach watch classpath)
   target_link_libraries(heaphound PRIVATE $<TARGET_NAME_IF_EXISTS:${part}>)
 endforeach()
 
 install(TARGETS heaphound)
+
+# The name under which heaphound is a compiler launcher.
+file(CREATE_LINK heaphound ${PROJECT_BINARY_DIR}/heaphound-wrap SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/heaphound-wrap TYPE BIN)

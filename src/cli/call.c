@@ -69,7 +69,8 @@ static bool output_spares_inputs(const Call *call, Error *error) {
     for (int at = 0; output && at < call->operand_count; at++)
         clash |= same_file(output, call->operands[at]);
     FOR_EACH (setting, &call->settings)
-        clash |= output && setting->option->type == OPTION_INPUT && same_file(output, setting->text);
+        clash |=
+            output && setting->option->type == OPTION_INPUT && same_file(output, setting->text);
     return !clash || fail(error, "-o %s would overwrite an input; choose another name", output);
 }
 

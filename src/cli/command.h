@@ -53,6 +53,11 @@ typedef struct {
 
     /* False means wrong usage or unusable input, and status 2. */
     bool (*run)(Call *call, Error *error);
+
+    /* When heaphound is started through a link of this name, `link_words` turns argv into the
+     * command's own, in a malloc'ed array that ends with NULL. */
+    const char *link_name;
+    char **(*link_words)(char **argv, Error *error);
 } Command;
 
 extern const Option common_options[];

@@ -50,6 +50,20 @@ static int run_command(const Command *command, int count, char **words) {
     return status;
 }
 
+static int run_through_link(const Command *command, char **argv) {
+    Error error;
+    char **words = command->link_words(argv, &error);
+    if (!words) {
+        tell_user("", error.message);
+        return STATUS_UNUSABLE;
+    }
+    int count = 0;
+    while (words[count]) count++;
+    int status = run_command(command, count, words);
+    free(words);
+    return status;
+}
+
 static bool asks_for_help(const char *word) {
     return !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
 }
@@ -70,7 +84,9 @@ static bool may_begin_report(const char *word) {
 }
 
 int main(int count, char **words) {
-    int used;
+    for (const Command *const *linked = all_commands(); count && *linked; linked++)
+        if ((*linked)->link_name && !strcmp(basename(words[0]), (*linked)->link_name))
+            return run_through_link(*linked, words);
     if (count < 2) {
         print_overview(stderr);
         return STATUS_UNUSABLE;
@@ -81,6 +97,7 @@ int main(int count, char **words) {
     }
     if (asks_for_help(words[1])) return help(count - 2, words + 2);
 
+    int used;
     const Command *command = command_named(words + 1, count - 1, &used);
     if (command) return run_command(command, count - used, words + used);
     bool wants_list = count > 2 && asks_for_help(words[2]);

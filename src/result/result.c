@@ -12,7 +12,8 @@ static void *allocate(Result *result, size_t size) {
 
 static const char *keep(Result *result, const char *text) {
     if (!text) return NULL;
-    const char *copy = result->failed ? NULL : hh_arena_copy_text(result->arena, text, strlen(text));
+    const char *copy =
+        result->failed ? NULL : hh_arena_copy_text(result->arena, text, strlen(text));
     result->failed = !copy;
     return copy ? copy : "";
 }
@@ -128,7 +129,8 @@ void table_stream(Table *table, RowStream *stream) {
 }
 
 const Row *table_next(const Table *table, const Row *row) {
-    if (table->stream) return table->stream->next(table->stream, table->first) ? table->first : NULL;
+    if (table->stream)
+        return table->stream->next(table->stream, table->first) ? table->first : NULL;
     return row ? row->next : table->first;
 }
 

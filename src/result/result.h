@@ -95,8 +95,8 @@ struct Result {
     hh_arena *arena;
     bool failed;
     Entry *first, *last;
-    Table *main;     /* what CSV and TSV show: the first table with a key, unless set otherwise */
-    Table *warnings; /* `warnings` in JSON; the command also prints them to standard error */
+    Table *main;      /* what CSV and TSV show: the first table with a key, unless set otherwise */
+    Table *warnings;  /* `warnings` in JSON; the command also prints them to standard error */
     Table void_table; /* handed out when memory has run out */
 };
 

@@ -1,0 +1,59 @@
+# shellcheck shell=bash disable=SC2034
+# What ./dev needs, and how it gets it. An entry is a Debian package; `COMMAND:PACKAGE` is one that
+# is left alone if the command is there already, wherever it came from.
+
+BUILD_PACKAGES=(cc:gcc libc6-dev cmake:cmake ninja:ninja-build pkg-config:pkg-config zlib1g-dev
+    libdeflate-dev libzstd-dev libxxhash-dev libutf8proc-dev libjansson-dev libsqlite3-dev
+    libmicrohttpd-dev libzip-dev libdw-dev)
+DEMO_PACKAGES=(javac:default-jdk-headless)
+TEST_PACKAGES=(libcmocka-dev node:nodejs npm:npm c++:g++ clang:clang make:make cargo:cargo
+    zstd:zstd)
+LINT_PACKAGES=(git:git clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
+    libapr1-dev libmimalloc-dev libglib2.0-dev)
+
+# VMs and compilers that Debian lacks, as FOLDER:CONDA-FORGE-PACKAGE.
+CONDA_TOOLS=(jdk8:openjdk=8 jdk25:openjdk=25 dart:dart-sdk=3.12.1 kotlin:kotlin)
+TOOLS=${HEAPHOUND_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/heaphound-tools}
+
+have() {
+    command -v "$1" >/dev/null
+}
+
+is_installed() {
+    case $1 in
+    *:*) have "${1%%:*}" ;;
+    *) [ "$(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null)" = installed ] ;;
+    esac
+}
+
+need_packages() {
+    local entry missing=() as_root=()
+    for entry; do is_installed "$entry" || missing+=("${entry#*:}"); done
+    [ ${#missing[@]} -gt 0 ] || return 0
+    if ! have apt-get; then
+        echo "If the build fails, install your system's equivalents of: ${missing[*]}" >&2
+        return 0
+    fi
+    echo "Installing ${missing[*]}" >&2
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq install -y --no-install-recommends "${missing[@]}" >&2
+}
+
+need_node_modules() {
+    [ node_modules/.package-lock.json -nt package-lock.json ] || npm ci --no-audit --no-fund >&2
+}
+
+# Tests that need one of these say so and are skipped without it, unless HEAPHOUND_ALL_TOOLS is set.
+want_conda_tools() {
+    local entry folder
+    for entry in "${CONDA_TOOLS[@]}"; do
+        folder=$TOOLS/${entry%%:*}
+        [ -d "$folder/bin" ] && continue
+        have micromamba && micromamba create -q -y -p "$folder" -c conda-forge "${entry#*:}" >&2 &&
+            continue
+        rm -rf "$folder"
+        echo "No ${entry#*:}, which micromamba installs: the tests that need it can't run." >&2
+    done
+}
