@@ -27,8 +27,9 @@
 typedef enum hh_status {
     HH_OK = 0,
     HH_NO_MEMORY = 1,
-    HH_INVALID = 2,     /* a bad argument, or a call out of order */
-    HH_SYSTEM_ERROR = 3 /* errno says more */
+    HH_INVALID = 2,      /* a bad argument, or a call out of order */
+    HH_SYSTEM_ERROR = 3, /* errno says more */
+    HH_FAILED = 4        /* for callbacks, which keep their own account of why */
 } hh_status;
 
 /* A short phrase for a message, such as "out of memory". */

@@ -132,3 +132,11 @@ void hh__jobs_shutdown(void) {
         hh__release(job);
     }
 }
+
+uint64_t hh_job_bytes(hh_job *job) {
+    if (!job) return 0;
+    pthread_mutex_lock(&job->lock);
+    uint64_t bytes = job->ledger.bytes;
+    pthread_mutex_unlock(&job->lock);
+    return bytes;
+}

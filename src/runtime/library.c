@@ -14,6 +14,8 @@ const char *hh_status_text(hh_status status) {
         return "invalid argument";
     case HH_SYSTEM_ERROR:
         return "a system call failed";
+    case HH_FAILED:
+        return "a callback failed";
     }
     return "unknown status";
 }
