@@ -26,6 +26,11 @@ if(HEAPHOUND_SANITIZE)
   add_link_options(-fsanitize=${HEAPHOUND_SANITIZE})
 endif()
 
+# Counting bits is the inner step of every lookup, and each x86-64 since 2008 can do it.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_compile_options(-mpopcnt)
+endif()
+
 include(GNUInstallDirs)
 include(cmake/Parts.cmake)
 find_package(Threads REQUIRED)

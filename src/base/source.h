@@ -1,0 +1,57 @@
+/* source.h - an input that can be read anywhere, by any thread.
+ *
+ * A pipe, or a gzip or zstd file, is first unpacked to an unlinked, private file. Reading copies
+ * into the caller's buffer and maps nothing: the file's pages never count as our memory, and a file
+ * that shrinks gives an error and not a SIGBUS.
+ */
+#ifndef BASE_SOURCE_H
+#define BASE_SOURCE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+typedef struct {
+    int fd;
+    uint64_t size;
+    const char *damage; /* why unpacking ended early, or NULL */
+} Source;
+
+/* Looks at what has been unpacked so far, from `*checked` on, and advances that. False ends the
+ * unpacking, so that an archive of rubbish can't fill the disk. */
+typedef bool SourceVetter(const Source *so_far, uint64_t *checked);
+
+/* "-" is standard input. Errors don't name the path. Close the source even after a failure. */
+bool source_open(Source *source, const char *path, const char *temp_dir, SourceVetter *vet,
+                 Error *error);
+void source_close(Source *source);
+
+/* Reads exactly `size` bytes. */
+bool source_read(const Source *source, uint64_t offset, void *buffer, size_t size, Error *error);
+
+/* One thread's buffer on a source. Set `source` and `read_ahead`, and zero the rest. */
+typedef struct {
+    const Source *source;
+    size_t read_ahead; /* the least that a refill asks for */
+    uint64_t limit;    /* if not 0, where reading ahead stops */
+    uint8_t *bytes;
+    uint64_t start;
+    size_t length, capacity;
+} Window;
+
+/* This many bytes after those asked for may be loaded, though they mean nothing. */
+enum { WINDOW_SLACK = 64 };
+
+const uint8_t *window_refill(Window *window, uint64_t offset, size_t size, Error *error);
+
+/* The `size` bytes at `offset`, valid until the next call. */
+static inline const uint8_t *window_at(Window *window, uint64_t offset, size_t size, Error *error) {
+    uint64_t skip = offset - window->start;
+    if (skip < window->length && size <= window->length - skip) return window->bytes + skip;
+    return window_refill(window, offset, size, error);
+}
+
+void window_free(Window *window);
+
+#endif

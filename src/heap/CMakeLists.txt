@@ -1,0 +1,1 @@
+add_part(heap USES base)

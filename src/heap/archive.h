@@ -1,0 +1,42 @@
+/* archive.h - named columns, on their way to or from an index file.
+ *
+ * One function both saves and restores a structure, by naming its parts in turn, so the two can't
+ * drift apart. A failure is remembered: later calls do nothing, and restore zeros.
+ */
+#ifndef HEAP_ARCHIVE_H
+#define HEAP_ARCHIVE_H
+
+#include <stddef.h>
+
+#include "base/intmap.h"
+
+typedef struct Archive Archive;
+
+bool archive_is_restoring(const Archive *archive);
+bool archive_has_failed(const Archive *archive);
+
+/* A column of `bytes` bytes, which holds no pointers. It may be NULL. Restoring sets it to
+ * read-only memory, which column_free accepts and leaves alone. */
+void archive_bytes(Archive *archive, const char *name, void *column_pointer, size_t bytes);
+#define archive_column(archive, name, column, count)                                               \
+    archive_bytes(archive, name, &(column), (size_t)(count) * sizeof *(column))
+
+/* A number, or a small structure without pointers. Restoring copies it. */
+void archive_copy(Archive *archive, const char *name, void *value, size_t bytes);
+#define archive_value(archive, name, value) archive_copy(archive, name, &(value), sizeof(value))
+
+/* A restored VEC can't grow. */
+#define archive_vec(archive, name, vec)                                                            \
+    (archive_value(archive, name, (vec)->count),                                                   \
+     archive_column(archive, name, (vec)->items, (vec)->count))
+
+/* A C string, or NULL. */
+void archive_text(Archive *archive, const char **text);
+
+static inline void archive_intmap(Archive *archive, const char *name, IntMap *map) {
+    archive_value(archive, name, map->count);
+    archive_value(archive, name, map->capacity);
+    archive_column(archive, name, map->entries, map->capacity);
+}
+
+#endif
