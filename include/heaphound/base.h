@@ -52,6 +52,12 @@ HH_API hh_tag hh_tag_named(const char *name);
 /* NULL if there is no such tag. The text lives as long as the process. */
 HH_API const char *hh_tag_name(hh_tag tag);
 
+/* Gives a tag a line in the statistics table's legend. The text is not copied. */
+HH_API void hh_tag_describe(hh_tag tag, const char *description);
+
+/* NULL if it has none. */
+HH_API const char *hh_tag_description(hh_tag tag);
+
 /* Where the library gets its memory, except for the mappings behind large blocks. The functions
  * behave as malloc, realloc and free, but never see a size of 0 or a NULL pointer. */
 typedef struct hh_allocator {

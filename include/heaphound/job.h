@@ -49,15 +49,21 @@ HH_API void hh_job_leave(hh_job *previous);
  * entered again adds to its time. The name is copied. */
 HH_API void hh_job_phase(hh_job *job, const char *name);
 
-/* Sets the number that is noted at each new peak, such as the count of live nodes. One store. */
+/* Sets the number that is noted at each new peak, such as the count of live nodes. It is one store.
+ * INT64_MIN means none. */
 HH_API void hh_job_set_gauge(hh_job *job, int64_t value);
 
 /* Tells the watchdog that the job is getting somewhere. From the first call on, the job is judged
  * by these calls instead of by its stack. As cheap as a store. */
 HH_API void hh_job_advance(hh_job *job);
 
-/* Counts memory from elsewhere, and stops counting it. hh_job_charge fails only under a limit with
- * HH_LIMIT_REFUSE. A refund never takes back more than hh_job_charge added to that tag. */
+/* True once the job has passed its limit, or the watchdog has asked it to stop. It is one load:
+ * ask wherever it is safe to bail out. */
+HH_API bool hh_job_should_stop(const hh_job *job);
+
+/* Counts memory from elsewhere, and stops counting it. hh_job_charge fails only under
+ * HH_LIMIT_REFUSE, or for a size that no machine has. A refund never takes back more than
+ * hh_job_charge added to that tag. */
 HH_API hh_status hh_job_charge(hh_job *job, hh_tag tag, size_t bytes);
 HH_API void hh_job_refund(hh_job *job, hh_tag tag, size_t bytes);
 

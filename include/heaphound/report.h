@@ -24,7 +24,8 @@ typedef struct hh_report {
     const char *name;
     hh_result result;
     uint64_t peak;
-    const char *peak_phase; /* NULL if the peak fell in no phase */
+    const char *peak_phase;    /* NULL if the peak fell in no phase */
+    const char *current_phase; /* or the one that the job ended in; NULL if none */
     bool has_gauge;
     int64_t gauge;  /* when the peak was first reached */
     uint64_t limit; /* 0 if none */

@@ -1,69 +1,72 @@
+/* job.c - the life of a job, and which job is current on each thread. */
 #include "runtime/job.h"
 
 #include <unistd.h>
 
-#include "runtime/charge.h"
 #include "runtime/clock.h"
+#include "runtime/hash.h"
 #include "runtime/memory.h"
 #include "runtime/report.h"
+#include "runtime/table.h"
 #include "runtime/text.h"
 
 static hh_job *_Atomic newest;
-static _Thread_local hh_job *current;
+static uint64_t shutdowns;
 
-static bool claim(hh_job *job) {
-    pthread_mutex_lock(&job->lock);
-    if (!job->running) return true;
-    pthread_mutex_unlock(&job->lock);
-    return false;
+typedef struct {
+    hh_job *current;
+    pid_t id;           /* 0 until it is needed */
+    hh_job *last_ended; /* likely to be idle and in this core's cache, */
+    uint64_t shutdowns; /* unless it has been freed since */
+} Thread;
+
+static _Thread_local Thread this_thread;
+
+static void forget_id(void) {
+    this_thread.id = 0;
 }
 
-/* Returns an idle struct, locked. */
-static hh_job *claim_any(void) {
-    for (hh_job *job = newest; job; job = job->older)
-        if (claim(job)) return job;
-    hh_job *job = hh__allocate_zeroed(sizeof *job);
-    if (!job) return NULL;
-    pthread_mutex_init(&job->lock, NULL);
-    pthread_mutex_lock(&job->lock);
-    job->older = newest;
-    while (!atomic_compare_exchange_weak(&newest, &job->older, job)) continue;
-    return job;
+static void forget_id_on_fork(void) {
+    pthread_atfork(NULL, NULL, forget_id);
 }
 
-hh_job *hh_job_begin(const char *kind, const char *name) {
-    hh_job *job = claim_any();
-    if (!job) return NULL;
-    job->running = true;
-    job->outer = current;
-    job->thread = gettid();
-    job->gauge = job->gauge_at_peak = NO_GAUGE;
-    job->progress = 0;
-    copy_cut(job->kind, kind ? kind : "", HH_MAX_LABEL);
-    copy_cut(job->name, name ? name : "", HH_MAX_JOB_NAME);
-    ledger_reset(&job->ledger);
-    job->began_ns = now_ns();
-    pthread_mutex_unlock(&job->lock);
-    return current = job;
+/* Remembered, because the system call would cost more than all else in a job. */
+static pid_t id_of(Thread *thread) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (thread->id == 0) {
+        pthread_once(&once, forget_id_on_fork);
+        thread->id = gettid();
+    }
+    return thread->id;
 }
 
-hh_result hh_job_end(hh_job *job, hh_result result) {
-    if (!job) return result;
-    pthread_mutex_lock(&job->lock);
-    current = job->outer;
-    job->running = false;
-    job->serial++;
-    pthread_mutex_unlock(&job->lock);
-    return result;
+static void add_thread(hh_job *job, pid_t id) {
+    if (!job) return;
+    job_lock(job);
+    if (job->threads.count < MOST_WATCHED_THREADS) job->threads.ids[job->threads.count++] = id;
+    job_unlock(job);
+}
+
+static void remove_thread(hh_job *job, pid_t id) {
+    if (!job) return;
+    job_lock(job);
+    Threads *threads = &job->threads;
+    for (size_t i = 0; i < threads->count; i++)
+        if (threads->ids[i] == id) threads->ids[i] = threads->ids[--threads->count];
+    job_unlock(job);
 }
 
 hh_job *hh_job_current(void) {
-    return current;
+    return this_thread.current;
 }
 
 hh_job *hh_job_join(hh_job *job) {
-    hh_job *previous = current;
-    current = job;
+    Thread *thread = &this_thread;
+    hh_job *previous = thread->current;
+    if (job == previous) return previous;
+    remove_thread(previous, id_of(thread));
+    add_thread(job, id_of(thread));
+    thread->current = job;
     return previous;
 }
 
@@ -71,72 +74,156 @@ void hh_job_leave(hh_job *previous) {
     hh_job_join(previous);
 }
 
+static bool claim(hh_job *job) {
+    job_lock(job);
+    if (!job->running) return true;
+    job_unlock(job);
+    return false;
+}
+
+/* Returns an idle struct, locked. */
+static hh_job *claim_any(const Thread *thread) {
+    if (thread->last_ended && thread->shutdowns == shutdowns && claim(thread->last_ended))
+        return thread->last_ended;
+    for (hh_job *job = newest; job; job = job->older)
+        if (claim(job)) return job;
+    hh_job *job = hh__allocate_zeroed(sizeof *job);
+    if (!job) return NULL;
+    pthread_mutex_init(&job->lock, NULL);
+    job_lock(job);
+    job->older = newest;
+    while (!atomic_compare_exchange_weak(&newest, &job->older, job)) continue;
+    return job;
+}
+
+static void start_afresh(hh_job *job, const char *kind, const char *name) {
+    atomic_store_explicit(&job->gauge, NO_GAUGE, memory_order_relaxed);
+    atomic_store_explicit(&job->progress, 0, memory_order_relaxed);
+    atomic_store_explicit(&job->should_stop, false, memory_order_relaxed);
+    job->running = true;
+    job->watch = (Watch){0};
+    job->result = HH_RESULT_OK;
+    job->gauge_at_peak = NO_GAUGE;
+    job->key = hash_bytes(name, strlen(name), hash_bytes(kind, strlen(kind), 0));
+    copy_cut(job->kind, kind, HH_MAX_LABEL);
+    copy_cut(job->name, name, HH_MAX_JOB_NAME);
+    ledger_reset(&job->ledger);
+    job->began_ns = now_ns();
+}
+
+hh_job *hh_job_begin(const char *kind, const char *name) {
+    if (!kind) kind = "";
+    if (!name) name = "";
+    Thread *thread = &this_thread;
+    pid_t id = id_of(thread);
+    Limit limit = hh__limit_for(kind, name);
+    hh_job *job = claim_any(thread);
+    if (!job) return NULL;
+    job->limit = limit;
+    job->outer = thread->current;
+    job->owner = job->threads.ids[0] = id;
+    job->threads.count = 1;
+    start_afresh(job, kind, name);
+    job_unlock(job);
+    remove_thread(thread->current, id);
+    return thread->current = job;
+}
+
+/* Drops the lock meanwhile, so that a slow stream holds up nobody else. */
+static void print_ended(hh_job *job, uint64_t now) {
+    ReportSpace space;
+    hh__job_describe(job, now, &space);
+    job_unlock(job);
+    hh__table_print_job(&space.report);
+    job_lock(job);
+}
+
+hh_result hh_job_end(hh_job *job, hh_result result) {
+    if (!job) return result;
+    job_lock(job);
+    uint64_t now = now_ns();
+    if (job->result < result) job->result = result;
+    result = job->result;
+    job->serial++;
+    job->threads.count = 0;
+    hh__table_enter(job, now);
+    if (hh__table_prints_each_job()) print_ended(job, now);
+    hh_job *outer = job->outer;
+    job->running = false;
+    job_unlock(job);
+
+    Thread *thread = &this_thread;
+    thread->last_ended = job;
+    thread->shutdowns = shutdowns;
+    if (thread->current == job) {
+        thread->current = outer;
+        add_thread(outer, id_of(thread));
+    }
+    return result;
+}
+
 void hh_job_phase(hh_job *job, const char *name) {
     if (!job) return;
-    pthread_mutex_lock(&job->lock);
+    job_lock(job);
     hh__ledger_enter_phase(&job->ledger, name, now_ns());
-    pthread_mutex_unlock(&job->lock);
+    job_unlock(job);
+}
+
+void hh_job_set_gauge(hh_job *job, int64_t value) {
+    if (job) atomic_store_explicit(&job->gauge, value, memory_order_relaxed);
+}
+
+/* Workers may lose each other's steps. That is harmless: only whether the number moves matters. */
+void hh_job_advance(hh_job *job) {
+    if (!job) return;
+    uint64_t progress = atomic_load_explicit(&job->progress, memory_order_relaxed);
+    atomic_store_explicit(&job->progress, progress + 1, memory_order_relaxed);
+}
+
+bool hh_job_should_stop(const hh_job *job) {
+    return job && atomic_load_explicit(&job->should_stop, memory_order_relaxed);
 }
 
 void hh__job_describe(const hh_job *job, uint64_t now, ReportSpace *space) {
+    bool has_gauge = job->gauge_at_peak != NO_GAUGE;
     space->report = (hh_report){
-        .kind = job->kind,
-        .name = job->name,
+        .kind = memcpy(space->kind, job->kind, sizeof job->kind),
+        .name = memcpy(space->name, job->name, sizeof job->name),
+        .result = job->result,
+        .has_gauge = has_gauge,
+        .gauge = has_gauge ? job->gauge_at_peak : 0,
+        .limit = job->limit.bytes,
         .time_ns = now - job->began_ns,
-        .thread = job->thread,
+        .thread = job->owner,
         .runs = 1,
         .total_time_ns = now - job->began_ns,
     };
     hh__ledger_describe(&job->ledger, now, space);
 }
 
+hh_report *hh__job_copy_report(const hh_job *job, uint64_t now) {
+    ReportSpace space;
+    hh__job_describe(job, now, &space);
+    return hh__report_copy(&space.report);
+}
+
 hh_report *hh_job_report(hh_job *job) {
     if (!job) return NULL;
-    ReportSpace space;
-    pthread_mutex_lock(&job->lock);
-    hh__job_describe(job, now_ns(), &space);
-    hh_report *report = hh__report_copy(&space.report);
-    pthread_mutex_unlock(&job->lock);
+    job_lock(job);
+    hh_report *report = hh__job_copy_report(job, now_ns());
+    job_unlock(job);
     return report;
 }
 
-bool hh__charge_allowed(const Charge *charge, size_t bytes) {
-    (void)charge, (void)bytes;
-    return true;
-}
-
-void hh__charge_set(Charge *charge, size_t bytes) {
-    hh__charge_refund(charge);
-    hh_job *job = current;
-    if (!job) return;
-    pthread_mutex_lock(&job->lock);
-    if (hh__ledger_add(&job->ledger, charge->tag, bytes)) job->gauge_at_peak = job->gauge;
-    *charge = (Charge){job, job->serial, bytes, charge->tag};
-    pthread_mutex_unlock(&job->lock);
-}
-
-void hh__charge_refund(Charge *charge) {
-    hh_job *job = charge->job;
-    if (!job) return;
-    pthread_mutex_lock(&job->lock);
-    if (job->serial == charge->serial)
-        hh__ledger_subtract(&job->ledger, charge->tag, charge->bytes);
-    pthread_mutex_unlock(&job->lock);
-    charge->job = NULL;
+hh_job *hh__newest_job(void) {
+    return newest;
 }
 
 void hh__jobs_shutdown(void) {
+    shutdowns++;
     for (hh_job *job = atomic_exchange(&newest, NULL), *older; job; job = older) {
         older = job->older;
         pthread_mutex_destroy(&job->lock);
         hh__release(job);
     }
-}
-
-uint64_t hh_job_bytes(hh_job *job) {
-    if (!job) return 0;
-    pthread_mutex_lock(&job->lock);
-    uint64_t bytes = job->ledger.bytes;
-    pthread_mutex_unlock(&job->lock);
-    return bytes;
 }

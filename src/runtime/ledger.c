@@ -55,7 +55,8 @@ void hh__ledger_enter_phase(Ledger *ledger, const char *name, uint64_t now) {
 void hh__ledger_describe(const Ledger *ledger, uint64_t now, ReportSpace *space) {
     hh_report *report = &space->report;
     report->peak = ledger->peak;
-    report->peak_phase = ledger->peak_phase ? ledger->peak_phase->name : NULL;
+    if (ledger->peak_phase)
+        report->peak_phase = space->phases[ledger->peak_phase - ledger->phases].name;
 
     report->tags = space->tags;
     report->tag_count = 0;
@@ -72,6 +73,8 @@ void hh__ledger_describe(const Ledger *ledger, uint64_t now, ReportSpace *space)
     report->phases = space->phases;
     report->phase_count = ledger->phase_count;
     for (size_t i = 0; i < ledger->phase_count; i++) space->phases[i] = ledger->phases[i];
-    if (ledger->phase)
-        space->phases[ledger->phase - ledger->phases].time_ns += now - ledger->phase_began_ns;
+    if (!ledger->phase) return;
+    hh_phase_figures *current = &space->phases[ledger->phase - ledger->phases];
+    current->time_ns += now - ledger->phase_began_ns;
+    report->current_phase = current->name;
 }

@@ -25,9 +25,11 @@ typedef struct {
     hh_phase_figures phases[HH_MAX_PHASES];
 } Ledger;
 
-/* A report with room for its arrays, so that it can be made when no memory is left. */
+/* A report with room for all that it points to, so that it can be made when no memory is left. */
 typedef struct {
     hh_report report;
+    char kind[HH_MAX_LABEL + 1];
+    char name[HH_MAX_JOB_NAME + 1];
     hh_tag_figures tags[HH_MAX_TAGS];
     hh_phase_figures phases[HH_MAX_PHASES];
 } ReportSpace;

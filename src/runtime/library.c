@@ -1,8 +1,9 @@
 /* library.c - what concerns the library as a whole. */
-#include <heaphound/base.h>
+#include <heaphound/heaphound.h>
 
 #include "runtime/chunk.h"
 #include "runtime/job.h"
+#include "runtime/table.h"
 
 const char *hh_status_text(hh_status status) {
     switch (status) {
@@ -25,6 +26,9 @@ const char *hh_version(void) {
 }
 
 void hh_shutdown(void) {
+    hh_watchdog_stop();
+    hh_limits_clear();
+    hh__table_shutdown();
     hh__chunks_shutdown();
     hh__jobs_shutdown();
 }

@@ -37,3 +37,12 @@ void hh__release(void *memory) {
     else if (memory)
         custom.release(custom.context, memory);
 }
+
+void *hh__grow(void *items, size_t *capacity, size_t count, size_t item_size) {
+    if (count > LARGEST_REQUEST / item_size) return items;
+    size_t larger = 2 * count + 16;
+    void *grown = hh__reallocate(items, larger * item_size);
+    if (!grown) return items;
+    *capacity = larger;
+    return grown;
+}

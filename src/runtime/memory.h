@@ -13,6 +13,14 @@ void *hh__allocate_zeroed(size_t size);
 void *hh__reallocate(void *memory, size_t size);
 void hh__release(void *memory);
 
+/* Returns an array with room for `count` items. On failure that is the old, smaller one. */
+void *hh__grow(void *items, size_t *capacity, size_t count, size_t item_size);
+
+/* Makes room in a growing array, or is false. Its arguments are evaluated more than once. */
+#define RESERVE(items, capacity, count)                                                            \
+    ((count) <= (capacity) ||                                                                      \
+     ((items) = hh__grow(items, &(capacity), count, sizeof *(items)), (count) <= (capacity)))
+
 /* `alignment` is a power of two. */
 static inline size_t round_up(size_t size, size_t alignment) {
     return (size + alignment - 1) & ~(alignment - 1);

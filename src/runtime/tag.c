@@ -10,6 +10,7 @@ enum { SLOT_COUNT = 2 * HH_MAX_TAGS };
 
 static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 static char names[HH_MAX_TAGS][HH_MAX_LABEL + 1];
+static const char *_Atomic descriptions[HH_MAX_TAGS];
 static _Atomic hh_tag last_tag;
 static _Atomic hh_tag slots[SLOT_COUNT]; /* open addressing; HH_TAG_OTHER marks a free slot */
 
@@ -43,4 +44,12 @@ hh_tag hh_tag_named(const char *name) {
 const char *hh_tag_name(hh_tag tag) {
     if (tag == HH_TAG_OTHER) return "other";
     return tag <= last_tag ? names[tag] : NULL;
+}
+
+void hh_tag_describe(hh_tag tag, const char *description) {
+    if (tag <= last_tag) descriptions[tag] = description;
+}
+
+const char *hh_tag_description(hh_tag tag) {
+    return tag <= last_tag ? descriptions[tag] : NULL;
 }

@@ -2,13 +2,19 @@
 #ifndef RUNTIME_TEXT_H
 #define RUNTIME_TEXT_H
 
+#include <heaphound/base.h>
+#include <stdio.h>
 #include <string.h>
 
-/* The length of `text` once it is cut to at most `most` bytes, between two UTF-8 characters. */
+/* Where the UTF-8 character that holds byte `at` begins. */
+static inline size_t character_start(const char *text, size_t at) {
+    for (int i = 0; i < 3 && at > 0 && (text[at] & 0xc0) == 0x80; i++) at--;
+    return at;
+}
+
+/* The length of `text` once it is cut to at most `most` bytes, between two characters. */
 static inline size_t cut_length(const char *text, size_t most) {
-    size_t length = strnlen(text, most);
-    while (length > 0 && (text[length] & 0xc0) == 0x80) length--;
-    return length;
+    return character_start(text, strnlen(text, most));
 }
 
 /* `to` has room for `most` bytes and a NUL. */
@@ -17,5 +23,25 @@ static inline void copy_cut(char *to, const char *text, size_t most) {
     memcpy(to, text, length);
     to[length] = '\0';
 }
+
+/* Prints text for a terminal, with `?` for each control character or stray byte. */
+void hh__put_plain(FILE *out, const char *text);
+
+/* How many characters hh__put_plain prints. */
+size_t hh__plain_width(const char *text);
+
+/* Prints a JSON string, with U+FFFD for each stray byte. The caller holds the stream's lock. */
+void hh__put_json(FILE *out, const char *text, size_t length);
+
+/* Figures for people, such as "1.5 MiB" and "12.3 ms". */
+typedef struct {
+    char text[32];
+} Figure;
+
+Figure hh__size_figure(uint64_t bytes);
+Figure hh__time_figure(uint64_t ns);
+
+/* Flushes and unlocks a stream that was locked with flockfile, and says whether all went well. */
+hh_status hh__finish_printing(FILE *out);
 
 #endif
