@@ -84,6 +84,7 @@ uint32_t dart_position_of(const Dart *dart, const DartClass *class, const char *
 /* ---- load.c, and the steps that follow the reading ---- */
 
 bool dart_load(Heap *heap, Error *error);
+bool dart_find_declaring_classes(Heap *heap, Cursor *cursor, Error *error);
 bool dart_keep_user_roots(Heap *heap, Error *error);
 bool dart_hang_values_under_keys(Heap *heap, const Nodes *ephemerons, Error *error);
 

@@ -30,8 +30,8 @@ static bool list_ephemerons(Search *search, const Nodes *entries, Error *error) 
         !vec_reserve(&search->met, 2 * entries->count, "search", error))
         return false;
     FOR_EACH (entry, entries) {
-        Node key = *graph_weak_run(graph, *entry) & ~LAST_SLOT;
-        Node value = *graph_run(graph, *entry) & ~LAST_SLOT;
+        uint32_t *run = graph->slots + graph_first(graph, *entry);
+        Node value = *run & ~LAST_SLOT, key = *run_end(run) & ~LAST_SLOT;
         if (!key || !value || key == *entry) continue;
         Node pair[] = {*entry, key};
         for (size_t at = 0; at < COUNT_OF(pair); at++) {
@@ -39,7 +39,7 @@ static bool list_ephemerons(Search *search, const Nodes *entries, Error *error) 
                 (Ephemeron){pair[at], *entry, key, value};
             bitmap_add(search->awaited, pair[at]);
         }
-        graph->slots[graph_first(graph, *entry)] &= LAST_SLOT;
+        *run &= LAST_SLOT;
     }
     vec_sort(&search->waiting, by_awaited);
     return true;

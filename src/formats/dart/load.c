@@ -219,7 +219,7 @@ bool dart_load(Heap *heap, Error *error) {
     progress_phase("reading");
     Cursor cursor = cursor_open(heap);
     Loader loader = {heap, dart, stream_at(&cursor, 0)};
-    bool ok = read_snapshot(&loader, error);
+    bool ok = read_snapshot(&loader, error) && dart_find_declaring_classes(heap, &cursor, error);
     ok = cursor_close(&cursor, error) && ok &&
          (!heap->options.user_roots || dart_keep_user_roots(heap, error)) &&
          dart_hang_values_under_keys(heap, &loader.ephemerons, error);

@@ -1,0 +1,162 @@
+#include "formats/histogram.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/text.h"
+#include "base/units.h"
+
+enum { HEAD_BYTES = 4096, LARGEST_FILE = 256 << 20, MOST_DIGITS = 15 };
+
+static const char heading[] = "#instances";
+
+/* PowerShell redirects a program's output as UTF-16. */
+static bool read_text(const Source *source, size_t size, Text *text, Error *error) {
+    uint8_t *bytes = COLUMN_NEW("input", size + 2, uint8_t, error);
+    bool ok = bytes && source_read(source, 0, bytes, size, error);
+    if (ok && (!memcmp(bytes, "\xFF\xFE", 2) || !memcmp(bytes, "\xFE\xFF", 2)))
+        text_add_utf16(text, bytes, size / 2, *bytes == 0xFE);
+    else if (ok)
+        text_add_bytes(text, bytes, size);
+    column_free(bytes);
+    return ok && (!text->failed || fail_no_memory(error));
+}
+
+bool is_histogram(const Source *source) {
+    Text text = {0};
+    Error ignored; /* it comes up again when the file is read as a dump */
+    read_text(source, MIN(source->size, HEAD_BYTES), &text, &ignored);
+    const char *start = strstr(text_string(&text), heading);
+    bool found = start && strstr(start, "#bytes");
+    text_free(&text);
+    return found;
+}
+
+static const char *skip_blanks(const char *text) {
+    return text + strspn(text, " \t");
+}
+
+static bool take_number(const char **text, uint64_t *number) {
+    const char *start = skip_blanks(*text), *end = start;
+    for (*number = 0; isdigit((unsigned char)*end); end++) *number = *number * 10 + (*end - '0');
+    *text = end;
+    return end > start && end - start <= MOST_DIGITS;
+}
+
+/* `[[I` is `int[][]`, and `[Ljava.lang.String;` is `java.lang.String[]`. */
+static void add_class_name(Text *out, const char *name, size_t length) {
+    static const char letters[] = "BCDFIJSZ";
+    static const char *const primitives[] = {"byte", "char", "double", "float",
+                                             "int",  "long", "short",  "boolean"};
+    size_t dimensions = strspn(name, "["), rest = length - dimensions;
+    const char *element = name + dimensions;
+    const char *letter = rest == 1 ? strchr(letters, *element) : NULL;
+    if (dimensions && letter)
+        text_add(out, primitives[letter - letters]);
+    else if (dimensions && rest > 2 && *element == 'L' && element[rest - 1] == ';')
+        text_add_bytes(out, element + 1, rest - 2);
+    else
+        text_add_bytes(out, element, rest);
+    while (dimensions--) text_add(out, "[]");
+}
+
+/* "   1:   1000   24000  java.lang.String (java.base@17)" */
+static bool parse_row(const char *line, HistogramClass *class, Text *name) {
+    uint64_t rank;
+    if (!take_number(&line, &rank) || *line++ != ':' || !take_number(&line, &class->count) ||
+        !take_number(&line, &class->shallow) || !isblank((unsigned char)*line))
+        return false;
+    line = skip_blanks(line);
+    const char *module = strstr(line, " (");
+    size_t length = module ? (size_t)(module - line) : strlen(line);
+    while (length && isblank((unsigned char)line[length - 1])) length--;
+    text_cut(name, 0);
+    add_class_name(name, line, length);
+    return length > 0;
+}
+
+static bool parse_total(const char *line, uint64_t *count, uint64_t *shallow) {
+    if (!starts_with(line, "Total")) return false;
+    line += strlen("Total");
+    return take_number(&line, count) && take_number(&line, shallow);
+}
+
+static bool add_class(Histogram *histogram, HistogramClass class, const Text *name, Error *error) {
+    histogram->count += class.count;
+    histogram->shallow += class.shallow;
+    if ((histogram->count | histogram->shallow) >> 60)
+        return fail(error, "the numbers in this class histogram are too large for any heap");
+    class.name = text_keep(name, histogram->arena);
+    return (class.name || fail_no_memory(error)) &&
+           vec_push(&histogram->classes, "classes", error, class);
+}
+
+/* `text` begins within the heading, and is cut into lines. */
+static bool parse_lines(Histogram *histogram, char *text, Error *error) {
+    Text name = {0};
+    bool ok = true;
+    histogram->damage = "the class histogram ends before its total, so classes are missing";
+    strsep(&text, "\r\n");
+    for (const char *line; ok && (line = strsep(&text, "\r\n"));) {
+        HistogramClass class;
+        uint64_t count, shallow;
+        if (strstr(line, heading)) {
+            ok = fail(error, "it has more than one class histogram; put each in a file of its own");
+        } else if (parse_total(skip_blanks(line), &count, &shallow)) {
+            bool agrees = count == histogram->count && shallow == histogram->shallow;
+            histogram->damage =
+                agrees ? NULL : "the rows of the class histogram don't add up to its total";
+        } else if (text && parse_row(line, &class, &name)) { /* an unended line may be cut */
+            ok = add_class(histogram, class, &name, error);
+        }
+    }
+    text_free(&name);
+    return ok && (histogram->classes.count || fail(error, "this class histogram has no rows"));
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const HistogramClass *)left)->name, ((const HistogramClass *)right)->name);
+}
+
+static int largest_first(const void *left, const void *right) {
+    const HistogramClass *a = left, *b = right;
+    return a->shallow != b->shallow ? COMPARE(b->shallow, a->shallow) : by_name(a, b);
+}
+
+static void sum_namesakes(Histogram *histogram) {
+    vec_sort(&histogram->classes, by_name);
+    HistogramClass *kept = histogram->classes.items;
+    for (size_t at = 1; at < histogram->classes.count; at++) {
+        const HistogramClass *class = &histogram->classes.items[at];
+        if (by_name(kept, class)) {
+            *++kept = *class;
+        } else {
+            kept->count += class->count;
+            kept->shallow += class->shallow;
+        }
+    }
+    histogram->classes.count = (size_t)(kept - histogram->classes.items) + 1;
+    vec_sort(&histogram->classes, largest_first);
+}
+
+bool histogram_read(Histogram *histogram, const Source *source, Error *error) {
+    *histogram = (Histogram){.arena = hh_arena_create(hh_tag_named("names"))};
+    if (!histogram->arena) return fail_no_memory(error);
+    if (source->size > LARGEST_FILE)
+        return fail(error, "a class histogram can have %s at most", human_bytes(LARGEST_FILE).text);
+    Text text = {0};
+    bool ok = read_text(source, source->size, &text, error);
+    char *start = ok ? strstr(text_string(&text), heading) : NULL;
+    ok = ok && (start || fail(error, "this is no class histogram")) &&
+         parse_lines(histogram, start, error);
+    if (ok) sum_namesakes(histogram);
+    text_free(&text);
+    return ok;
+}
+
+void histogram_free(Histogram *histogram) {
+    vec_free(&histogram->classes);
+    if (histogram->arena) hh_arena_destroy(histogram->arena);
+    *histogram = (Histogram){0};
+}

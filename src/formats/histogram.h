@@ -1,0 +1,33 @@
+/* histogram.h - the text of `jmap -histo` or `jcmd PID GC.class_histogram`.
+ *
+ * It has classes and no objects, so it is no Heap. Lines before its heading and after its total,
+ * such as the rest of a log, are passed over.
+ */
+#ifndef FORMATS_HISTOGRAM_H
+#define FORMATS_HISTOGRAM_H
+
+#include <heaphound/arena.h>
+
+#include "base/source.h"
+#include "base/vec.h"
+
+typedef struct {
+    const char *name; /* as in a dump: `byte[]`, not `[B`, and without its module */
+    uint64_t count, shallow;
+} HistogramClass;
+
+typedef struct {
+    VEC(HistogramClass) classes; /* the largest first; namesakes are summed */
+    uint64_t count, shallow;     /* the sums */
+    const char *damage;          /* if rows are missing, a warning that says so; else NULL */
+    hh_arena *arena;
+} Histogram;
+
+/* Looks at the first few kilobytes. */
+bool is_histogram(const Source *source);
+
+/* Errors don't name the path. Free the histogram even after a failure. */
+bool histogram_read(Histogram *histogram, const Source *source, Error *error);
+void histogram_free(Histogram *histogram);
+
+#endif
