@@ -1,0 +1,111 @@
+/* contexts.c - names each context after the function that declares its variables.
+ *
+ * All contexts of one scope share a ScopeInfo, whose strings are the names of the variables and
+ * then, for a function, its own name. A scope without a name is called after a function that
+ * captures it if it is a block, and otherwise after its script.
+ */
+#include <string.h>
+
+#include "formats/v8/load.h"
+
+typedef struct {
+    Load *load;
+    IntMap captors;     /* from a ScopeInfo to a function that captures one of its contexts */
+    IntMap scope_names; /* from a ScopeInfo to a Name plus one */
+    IntMap made_up;     /* from a script's name node to such a Name, so that each is made once */
+} Namer;
+
+/* A context's first slots are its shape, length, ScopeInfo and outer context. */
+static uint64_t variable_count(const Load *load, Node context) {
+    uint64_t slots = load->sizes[context] / load->snapshot->pointer_bytes;
+    return slots - MIN(slots, 4);
+}
+
+/* The string with the function's name, which may be empty; NO_NODE for a block. */
+static Node declared_name(const Load *load, Node context, Node scope) {
+    const Snapshot *snapshot = load->snapshot;
+    uint64_t variables = variable_count(load, context);
+    Node found = NO_NODE;
+    FOR_EACH_EDGE (walk, &load->heap->graph, scope) {
+        Node to = walk.edge.to;
+        if (edge_type(snapshot, walk.edge) != EDGE_HIDDEN) continue;
+        /* A scope with many variables has their names in a table instead. */
+        if (snapshot->types[to] == NODE_ARRAY) variables = 0;
+        if (snapshot->types[to] != NODE_STRING) continue;
+        if (variables)
+            variables--;
+        else if (!found || !*name_of(snapshot, found))
+            found = to;
+    }
+    return found;
+}
+
+/* `(server.js)`. */
+static bool name_after_script(Namer *namer, Node function, uint64_t *name, Error *error) {
+    Snapshot *snapshot = namer->load->snapshot;
+    Node script = v8_script_name_node(namer->load->heap, function);
+    uint64_t *known = intmap_at(&namer->made_up, script, error);
+    if (!known) return false;
+    if (!*known) {
+        const char *path = script ? name_of(snapshot, script) : "", *slash = strrchr(path, '/');
+        const char *file = slash && !starts_with(path, "node:") ? slash + 1 : path;
+        Text text = {0};
+        text_format(&text, "(%s)", *file ? file : "anonymous");
+        bool added = v8_add_string(snapshot, &text, error);
+        text_free(&text);
+        if (!added) return false;
+        *known = snapshot->string_starts.count;
+    }
+    *name = *known;
+    return true;
+}
+
+static bool name_context(Namer *namer, Node context, Error *error) {
+    const Load *load = namer->load;
+    Snapshot *snapshot = load->snapshot;
+    Node scope = v8_follow(load->heap, context, "scope_info");
+    uint64_t *name = intmap_at(&namer->scope_names, scope ? scope : context, error);
+    if (!name) return false;
+    if (!*name) {
+        Node captor = (Node)intmap_get(&namer->captors, scope ? scope : context);
+        Node declared = declared_name(load, context, scope),
+             namesake = declared ? declared : captor;
+        if (namesake && *name_of(snapshot, namesake))
+            *name = snapshot->names[namesake] + 1;
+        else if (!name_after_script(namer, captor, name, error))
+            return false;
+    }
+    snapshot->names[context] = (Name)(*name - 1);
+    return true;
+}
+
+/* A function also captures the contexts around its own. Each is visited once. */
+static bool note_captor(Namer *namer, uint64_t *visited, Node function, Error *error) {
+    const Heap *heap = namer->load->heap;
+    for (Node context = v8_follow(heap, function, "context");
+         snapshot_of(heap)->roles[context] == ROLE_CONTEXT && !bitmap_has(visited, context);
+         context = v8_follow(heap, context, "previous")) {
+        bitmap_add(visited, context);
+        Node scope = v8_follow(heap, context, "scope_info");
+        uint64_t *captor = intmap_at(&namer->captors, scope ? scope : context, error);
+        if (!captor) return false;
+        if (!*captor) *captor = function;
+    }
+    return true;
+}
+
+bool v8_name_contexts(Load *load, Error *error) {
+    const Snapshot *snapshot = load->snapshot;
+    Namer namer = {load};
+    uint64_t *visited = bitmap_new("search", load->count, error);
+    bool ok = visited != NULL;
+    for (Node node = FIRST_OBJECT; ok && node < load->count; node++)
+        if (snapshot->types[node] == NODE_CLOSURE) ok = note_captor(&namer, visited, node, error);
+    for (Node node = FIRST_OBJECT; ok && node < load->count; node++)
+        if (snapshot->roles[node] == ROLE_CONTEXT) ok = name_context(&namer, node, error);
+    column_free(visited);
+    intmap_free(&namer.captors);
+    intmap_free(&namer.scope_names);
+    intmap_free(&namer.made_up);
+    return ok;
+}

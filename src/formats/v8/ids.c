@@ -1,0 +1,50 @@
+/* ids.c - V8's own ids, `@123`, which name the same object in every snapshot of one process. */
+#include <stdio.h>
+
+#include "base/units.h"
+#include "formats/v8/inspect.h"
+
+/* A scan costs far less than building the table, so the first few lookups make do with one. */
+enum { SCANS_BEFORE_TABLE = 16 };
+
+ObjectId v8_id_of(const Heap *heap, Node node) {
+    ObjectId id;
+    snprintf(id.text, sizeof id.text, "@%ju", (uintmax_t)v8_lasting_id(heap, node));
+    return id;
+}
+
+uint64_t v8_lasting_id(const Heap *heap, Node node) {
+    return snapshot_of(heap)->ids[node];
+}
+
+/* The entry of the hash table that has this id, or the free one where it belongs. */
+static Node *probe(const Heap *heap, Node *table, uint64_t id) {
+    uint64_t size = 2 * (uint64_t)heap->graph.count;
+    uint64_t at = (id * UINT64_C(0x9E3779B97F4A7C15) >> 32) * size >> 32;
+    while (table[at] && v8_lasting_id(heap, table[at]) != id) at = at + 1 < size ? at + 1 : 0;
+    return &table[at];
+}
+
+/* NULL while scanning will do, or must for lack of memory. */
+static Node *table_if_worthwhile(const Heap *heap) {
+    Snapshot *snapshot = snapshot_of(heap);
+    pthread_mutex_lock(&snapshot->lookup_lock);
+    Error ignored;
+    if (!snapshot->by_id && ++snapshot->lookups > SCANS_BEFORE_TABLE &&
+        (snapshot->by_id = COLUMN_NEW("ids", 2 * (size_t)heap->graph.count, Node, &ignored)))
+        for (Node node = heap->graph.count - 1; node >= FIRST_OBJECT; node--)
+            *probe(heap, snapshot->by_id, snapshot->ids[node]) = node;
+    Node *table = snapshot->by_id;
+    pthread_mutex_unlock(&snapshot->lookup_lock);
+    return table;
+}
+
+Node v8_find(const Heap *heap, const char *id) {
+    uint64_t number;
+    if (!parse_count(id + (*id == '@'), &number)) return NO_NODE;
+    Node *table = table_if_worthwhile(heap);
+    if (table) return *probe(heap, table, number);
+    for (Node node = FIRST_OBJECT; node < heap->graph.count; node++)
+        if (v8_lasting_id(heap, node) == number) return node;
+    return NO_NODE;
+}

@@ -1,0 +1,36 @@
+/* inspect.h - the reader's answers about a loaded snapshot; see heap/reader.h. */
+#ifndef FORMATS_V8_INSPECT_H
+#define FORMATS_V8_INSPECT_H
+
+#include "formats/v8/snapshot.h"
+
+ObjectId v8_id_of(const Heap *heap, Node node);
+uint64_t v8_lasting_id(const Heap *heap, Node node);
+Node v8_find(const Heap *heap, const char *id);
+
+Link v8_link(const Heap *heap, Edge edge);
+void v8_caption(Cursor *cursor, Node node, bool with_contents, Text *out);
+void v8_members(Cursor *cursor, Node node, Slice *slice, Members *out);
+
+bool v8_entries(Cursor *cursor, Node node, Slice *slice, CollectionEntries *out);
+bool v8_occupancy(Cursor *cursor, Node node, Occupancy *out);
+
+/* "(key)" or "(value)" for a slot of the table of a Map; else NULL. */
+const char *v8_table_slot_name(const Heap *heap, Node table, uint64_t slot);
+
+bool v8_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *length);
+Value v8_unbox(Cursor *cursor, Node node);
+Digest v8_digest(Cursor *cursor, Node node);
+
+/* Counts one more item of a list, and says whether the slice wants it. */
+static inline bool slice_takes_next(Slice *slice) {
+    uint64_t at = slice->total++;
+    return at >= slice->from && at - slice->from < slice->limit;
+}
+
+/* Appends to a VEC, and remembers a failure in the cursor. */
+#define cursor_push(cursor, vec, ...)                                                              \
+    ((cursor)->failed =                                                                            \
+         (cursor)->failed || !vec_push(vec, "contents", &(cursor)->error, __VA_ARGS__))
+
+#endif

@@ -1,0 +1,135 @@
+/* links.c - edges and nodes, as a JavaScript programmer would name them. */
+#include <string.h>
+
+#include "formats/v8/inspect.h"
+
+static const char element[] = "[]", hidden[] = "(hidden)", weak_value[] = "(WeakMap value)";
+
+/* V8 names the slots of its stores by number, and those names are no fields. */
+static bool is_slot(const Snapshot *snapshot, Label label, uint64_t *index) {
+    EdgeType type = label_type(label);
+    return type != EDGE_PROPERTY && type != EDGE_CONTEXT && v8_label_index(snapshot, label, index);
+}
+
+static const char *edge_name(const Heap *heap, Edge edge, Label label) {
+    const Snapshot *snapshot = snapshot_of(heap);
+    if (label_type(label) >= EDGE_FROM_KEY) return weak_value;
+    if (label_type(label) == EDGE_HIDDEN) return hidden;
+    uint64_t index;
+    if (!is_slot(snapshot, label, &index)) return label_name(snapshot, label);
+    const char *name = snapshot->roles[edge.from] == ROLE_TABLE
+                           ? v8_table_slot_name(heap, edge.from, index)
+                           : NULL;
+    return name ? name : element;
+}
+
+static Link owned_by(LinkKind kind, const char *owner, const char *name) {
+    return (Link){kind, owner, owner, name};
+}
+
+static Link link_from_property(const Snapshot *snapshot, Node from, const char *name) {
+    if (!strcmp(name, "__proto__")) return (Link){LINK_VM, .name = name};
+    if (snapshot->roles[from] == ROLE_GLOBAL) return owned_by(LINK_STATIC, "global", name);
+    if (snapshot->roles[from] == ROLE_DICTIONARY) return (Link){LINK_INSIDE, .name = element};
+    if (snapshot->types[from] == NODE_CLOSURE && *name_of(snapshot, from))
+        return owned_by(LINK_STATIC, name_of(snapshot, from), name);
+    return (Link){LINK_FIELD, .name = name};
+}
+
+static const char *root_name(const Snapshot *snapshot, Edge edge) {
+    Node named = edge.from == ROOT ? edge.to : edge.from;
+    if (snapshot->roles[named] == ROLE_STACK) return "(stack)";
+    return snapshot->types[named] == NODE_SYNTHETIC ? name_of(snapshot, named) : "(user root)";
+}
+
+static bool is_vm_only(const Snapshot *snapshot, Node node) {
+    return snapshot->types[node] == NODE_CODE || snapshot->types[node] == NODE_SHAPE;
+}
+
+Link v8_link(const Heap *heap, Edge edge) {
+    const Snapshot *snapshot = snapshot_of(heap);
+    if (edge.from == ROOT || snapshot->types[edge.from] == NODE_SYNTHETIC)
+        return (Link){LINK_ROOT, .name = root_name(snapshot, edge)};
+    Label label = label_of(snapshot, edge);
+    const char *name = edge_name(heap, edge, label);
+    switch (label_type(label)) {
+    case EDGE_PROPERTY:
+        return link_from_property(snapshot, edge.from, name);
+    case EDGE_CONTEXT:
+        return owned_by(LINK_FIELD, name_of(snapshot, edge.from), name);
+    case EDGE_FROM_TABLE: {
+        Node key = (Node)intmap_get(&snapshot->keys, edge.to);
+        return (Link){key ? LINK_KEYED : LINK_INSIDE, .name = name, .key = key};
+    }
+    default: {
+        bool in_vm = is_vm_only(snapshot, edge.from) || is_vm_only(snapshot, edge.to);
+        return (Link){in_vm ? LINK_VM : LINK_INSIDE, .name = name};
+    }
+    }
+}
+
+void v8_members(Cursor *cursor, Node node, Slice *slice, Members *out) {
+    const Heap *heap = cursor->heap;
+    const Snapshot *snapshot = snapshot_of(heap);
+    slice->total = 0;
+    FOR_EACH_EDGE (walk, &heap->graph, node) {
+        if (!slice_takes_next(slice)) continue;
+        Label label = label_of(snapshot, walk.edge);
+        Member member = {.value = {VALUE_OBJECT, .node = walk.edge.to},
+                         .is_weak = label_type(label) == EDGE_WEAK};
+        if (label_type(label) == EDGE_HIDDEN || !is_slot(snapshot, label, &member.index))
+            member.name = edge_name(heap, walk.edge, label);
+        cursor_push(cursor, out, member);
+    }
+}
+
+/* ---- Captions ---- */
+
+static void add_place(const Snapshot *snapshot, Place place, const char *before, Text *out) {
+    const char *script = v8_script_name(snapshot, place.script);
+    if (script) text_format(out, "%s%s:%ju", before, script, (uintmax_t)place.line + 1);
+}
+
+static int located_with_node(const void *key, const void *item) {
+    return COMPARE(*(const Node *)key, ((const Located *)item)->node);
+}
+
+static void add_function(const Snapshot *snapshot, Node node, Text *out) {
+    text_add(out, *name_of(snapshot, node) ? name_of(snapshot, node) : "(anonymous)");
+    if (!snapshot->functions.count) return;
+    const Located *located = bsearch(&node, snapshot->functions.items, snapshot->functions.count,
+                                     sizeof *located, located_with_node);
+    if (located) add_place(snapshot, located->place, " ", out);
+}
+
+void v8_caption(Cursor *cursor, Node node, bool with_contents, Text *out) {
+    const Heap *heap = cursor->heap;
+    const Snapshot *snapshot = snapshot_of(heap);
+    const char *name = name_of(snapshot, node);
+    switch (snapshot->types[node]) {
+    case NODE_CLOSURE:
+        add_function(snapshot, node, out);
+        break;
+    case NODE_OBJECT:
+        if (snapshot->roles[node] == ROLE_CONTEXT)
+            text_format(out, "of %s", name);
+        else
+            add_place(snapshot, snapshot->constructors.items[heap_class_id(heap, node)], "", out);
+        break;
+    case NODE_HIDDEN:
+    case NODE_ARRAY:
+    case NODE_CODE:
+    case NODE_SHAPE:
+    case NODE_SYNTHETIC:
+        text_add(out, name);
+        break;
+    case NODE_STRING:
+    case NODE_CONCATENATED:
+    case NODE_SLICED:
+    case NODE_NUMBER:
+    case NODE_BIGINT:
+        break;
+    default: /* a pattern, a symbol's description, an element's attributes */
+        if (with_contents && !strstr(heap_class_of(heap, node)->name, name)) text_add(out, name);
+    }
+}

@@ -1,0 +1,102 @@
+/* reader.c - V8's .heapsnapshot, as Node, Chrome, Deno and Electron write it. */
+#include <string.h>
+
+#include "formats/v8/inspect.h"
+#include "formats/v8/load.h"
+
+/* Keys may come in any order, so any JSON object will do. So will one in UTF-16, to be told why it
+ * can't be read. */
+static bool recognises(const uint8_t *start, size_t length) {
+    if (length >= 4 && (!memcmp(start, "\xFF\xFE{\0", 4) || !memcmp(start, "\xFE\xFF\0{", 4)))
+        return true;
+    size_t at = length >= 3 && !memcmp(start, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    for (const char *expected = "{\""; *expected; expected++) {
+        while (at < length && is_json_space(start[at])) at++;
+        if (at == length || start[at++] != *expected) return false;
+    }
+    return at < length;
+}
+
+/* JSON has no control characters, and rubbish is full of them. */
+static bool vet(const Source *so_far, uint64_t *checked) {
+    uint8_t tail[SNIFF_BYTES];
+    Error ignored; /* loading meets it again */
+    *checked = so_far->size;
+    if (!source_read(so_far, so_far->size - sizeof tail, tail, sizeof tail, &ignored)) return false;
+    for (size_t at = 0; at < sizeof tail; at++)
+        if (tail[at] < ' ' && !is_json_space(tail[at])) return false;
+    return true;
+}
+
+static bool make_state(Heap *heap, Error *error) {
+    Snapshot *snapshot = heap_allocate(heap, 1, sizeof *snapshot, error);
+    if (snapshot) pthread_mutex_init(&snapshot->lookup_lock, NULL);
+    return (heap->state = snapshot) != NULL;
+}
+
+static bool load(Heap *heap, Error *error) {
+    return make_state(heap, error) && v8_load(heap, error);
+}
+
+static void close_snapshot(Heap *heap) {
+    Snapshot *snapshot = snapshot_of(heap);
+    if (heap->ownership.slots == heap->graph.slots) heap->ownership.slots = NULL;
+    vec_free(&snapshot->text);
+    vec_free(&snapshot->string_starts);
+    column_free(snapshot->types);
+    column_free(snapshot->roles);
+    column_free(snapshot->names);
+    column_free(snapshot->ids);
+    column_free(snapshot->first_label);
+    column_free(snapshot->labels);
+    vec_free(&snapshot->far_indexes);
+    vec_free(&snapshot->functions);
+    vec_free(&snapshot->constructors);
+    intmap_free(&snapshot->scripts);
+    intmap_free(&snapshot->keys);
+    vec_free(&snapshot->stores);
+    column_free(snapshot->by_id);
+}
+
+static bool archive_snapshot(Heap *heap, Archive *archive, Error *error) {
+    if (archive_is_restoring(archive) && !make_state(heap, error)) return false;
+    Snapshot *snapshot = snapshot_of(heap);
+    Node count = heap->graph.count;
+    archive_vec(archive, "v8.text", &snapshot->text);
+    archive_vec(archive, "v8.string_starts", &snapshot->string_starts);
+    archive_column(archive, "v8.types", snapshot->types, count);
+    archive_column(archive, "v8.roles", snapshot->roles, count);
+    archive_column(archive, "v8.names", snapshot->names, count);
+    archive_column(archive, "v8.ids", snapshot->ids, count);
+    archive_column(archive, "v8.first_label", snapshot->first_label, count);
+    archive_value(archive, "v8.labels", snapshot->label_count);
+    archive_column(archive, "v8.labels", snapshot->labels, snapshot->label_count);
+    archive_vec(archive, "v8.far_indexes", &snapshot->far_indexes);
+    archive_vec(archive, "v8.functions", &snapshot->functions);
+    archive_vec(archive, "v8.constructors", &snapshot->constructors);
+    archive_intmap(archive, "v8.scripts", &snapshot->scripts);
+    archive_intmap(archive, "v8.keys", &snapshot->keys);
+    archive_vec(archive, "v8.stores", &snapshot->stores);
+    archive_value(archive, "v8.pointer_bytes", snapshot->pointer_bytes);
+    return true;
+}
+
+const Reader v8_reader = {
+    .format = "v8",
+    .recognises = recognises,
+    .vet = vet,
+    .load = load,
+    .close = close_snapshot,
+    .archive = archive_snapshot,
+    .id_of = v8_id_of,
+    .find = v8_find,
+    .lasting_id = v8_lasting_id,
+    .link = v8_link,
+    .caption = v8_caption,
+    .members = v8_members,
+    .entries = v8_entries,
+    .occupancy = v8_occupancy,
+    .text = v8_text,
+    .unbox = v8_unbox,
+    .digest = v8_digest,
+};

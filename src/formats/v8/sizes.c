@@ -1,0 +1,103 @@
+/* sizes.c - counts a backing store as part of the object that it serves, as DevTools does.
+ *
+ * A store's owners are the other nodes that reach it through stores alone.
+ */
+#include <string.h>
+
+#include "base/parallel.h"
+#include "formats/v8/load.h"
+
+#define SEVERAL UINT32_MAX
+
+typedef struct {
+    Load *load;
+    RankedBitmap stores;
+    _Atomic Node *owners; /* by a store's dense number: NO_NODE, its one owner, or SEVERAL */
+} Mover;
+
+static bool is_store(const Snapshot *snapshot, Node node) {
+    NodeType type = snapshot->types[node];
+    return type == NODE_HIDDEN || type == NODE_ARRAY ||
+           (type == NODE_NATIVE && snapshot->roles[node] != ROLE_DETACHED &&
+            !strcmp(name_of(snapshot, node), "system / ExternalStringData"));
+}
+
+static ALWAYS_INLINE bool holds_store(const Mover *mover, Edge edge) {
+    return bitmap_has(mover->stores.words, edge.to) &&
+           edge_type(mover->load->snapshot, edge) != EDGE_WEAK;
+}
+
+static _Atomic Node *owner_of(const Mover *mover, Node store) {
+    return &mover->owners[ranked_before(&mover->stores, store)];
+}
+
+/* Whether that was news. */
+static bool add_owner(const Mover *mover, Node store, Node owner) {
+    _Atomic Node *slot = owner_of(mover, store);
+    Node known = atomic_load_explicit(slot, memory_order_relaxed);
+    if (!known && atomic_compare_exchange_strong(slot, &known, owner)) return true;
+    if (known == owner || known == SEVERAL) return false;
+    atomic_store_explicit(slot, SEVERAL, memory_order_relaxed);
+    return true;
+}
+
+static bool claim_directly(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    const Mover *mover = context;
+    for (Node node = (Node)from; node < to; node++) {
+        if (bitmap_has(mover->stores.words, node)) continue;
+        FOR_EACH_EDGE (walk, &mover->load->heap->graph, node)
+            if (holds_store(mover, walk.edge)) add_owner(mover, walk.edge.to, node);
+    }
+    return true;
+}
+
+/* A store's owner changes at most twice, so this is linear. */
+static bool pass_on(const Mover *mover, Node start, Nodes *pending, Error *error) {
+    bool ok = vec_push(pending, "search", error, start);
+    while (ok && pending->count) {
+        Node store = pending->items[--pending->count], owner = *owner_of(mover, store);
+        FOR_EACH_EDGE (walk, &mover->load->heap->graph, store)
+            if (holds_store(mover, walk.edge) && add_owner(mover, walk.edge.to, owner))
+                ok = ok && vec_push(pending, "search", error, walk.edge.to);
+    }
+    return ok;
+}
+
+static bool find_owners(Mover *mover, Error *error) {
+    const Load *load = mover->load;
+    if (!(mover->stores.words = bitmap_new("sizes", load->count, error))) return false;
+    for (Node node = ROOT; node < load->count; node++)
+        if (is_store(load->snapshot, node)) bitmap_add(mover->stores.words, node);
+    bool ok = ranked_count(&mover->stores, load->count, "sizes", error) &&
+              (mover->owners = column_new("sizes", mover->stores.members, sizeof(Node), error)) &&
+              parallel_ranges(load->count, claim_directly, mover, error);
+    Nodes pending = {0};
+    for (Node node = ROOT; ok && node < load->count; node++)
+        if (bitmap_has(mover->stores.words, node) && *owner_of(mover, node))
+            ok = pass_on(mover, node, &pending, error);
+    vec_free(&pending);
+    return ok;
+}
+
+static bool has_user_root(const Load *load) {
+    FOR_EACH_EDGE (walk, &load->heap->graph, ROOT)
+        if (v8_is_user_root(load->snapshot, walk.edge.to)) return true;
+    return false;
+}
+
+bool v8_move_sizes(Load *load, Error *error) {
+    if (!has_user_root(load)) return true;
+    Mover mover = {load};
+    bool ok = find_owners(&mover, error);
+    for (Node node = ROOT; ok && node < load->count; node++) {
+        Node owner = bitmap_has(mover.stores.words, node) ? *owner_of(&mover, node) : NO_NODE;
+        if (owner <= ROOT || owner == SEVERAL || load->snapshot->types[owner] == NODE_SYNTHETIC)
+            continue;
+        load->sizes[owner] += load->sizes[node];
+        load->sizes[node] = 0;
+    }
+    ranked_free(&mover.stores);
+    column_free((void *)mover.owners);
+    return ok;
+}

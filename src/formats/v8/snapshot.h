@@ -1,0 +1,158 @@
+/* snapshot.h - what the V8 reader keeps beside the model. No column holds a pointer.
+ *
+ * Edges have labels: a type, and a name or index. Objects made by one constructor have the same
+ * labels in the same order, so nodes share their runs of labels. Slot i of a node's own run has the
+ * label at `first_label + i`, and slot i of its weak run that at `first_label - 1 - i`.
+ */
+#ifndef FORMATS_V8_SNAPSHOT_H
+#define FORMATS_V8_SNAPSHOT_H
+
+#include "heap/reader.h"
+
+/* The types that mean something to us. A file's other types are numbered from NODE_OTHER up. */
+typedef enum {
+    NODE_HIDDEN,
+    NODE_ARRAY,
+    NODE_STRING,
+    NODE_OBJECT,
+    NODE_CODE,
+    NODE_CLOSURE,
+    NODE_REGEXP,
+    NODE_NUMBER,
+    NODE_NATIVE,
+    NODE_SYNTHETIC,
+    NODE_CONCATENATED,
+    NODE_SLICED,
+    NODE_SYMBOL,
+    NODE_BIGINT,
+    NODE_SHAPE,
+    NODE_OTHER,
+} NodeType;
+
+/* What a node is to the program, where its type doesn't tell. */
+typedef enum {
+    ROLE_NONE,
+    ROLE_ATTACHED,
+    ROLE_DETACHED,
+    ROLE_STACK,
+    ROLE_GLOBAL,
+    ROLE_CONTEXT,    /* a scope's captured variables; it is named after the scope's function */
+    ROLE_DICTIONARY, /* a plain object whose property names are data */
+    ROLE_TABLE,      /* the store of a Map or Set */
+} Role;
+
+typedef enum {
+    EDGE_ELEMENT, /* these two have an index, and the others a name */
+    EDGE_HIDDEN,
+    EDGE_CONTEXT,
+    EDGE_PROPERTY,
+    EDGE_INTERNAL,
+    EDGE_SHORTCUT,
+    EDGE_WEAK,
+    EDGE_FROM_KEY, /* to the value of a WeakMap entry */
+    EDGE_FROM_TABLE,
+} EdgeType;
+
+typedef uint32_t Name; /* a place in the table of strings */
+
+/* Stands for the strings that a file has lost by being cut off. */
+#define LOST_NAME "(name lost)"
+
+/* An EdgeType, then LABEL_FAR, then the name or index. With LABEL_FAR, the index didn't fit, and
+ * the label has its place in `far_indexes`. */
+typedef uint32_t Label;
+enum { LABEL_TYPE_MASK = 15, LABEL_SHIFT = 4, MAX_NAMES = 1 << 28, LABEL_FAR = 1 << 27 };
+
+typedef struct {
+    uint32_t script, line, column; /* the last two count from 0 */
+} Place;
+
+typedef struct {
+    Node node;
+    Place place;
+} Located;
+
+#define NO_SCRIPT UINT32_MAX
+
+/* The size in the file, before it moved to the store's owner. */
+typedef struct {
+    Node node;
+    uint32_t bytes;
+} Store;
+
+typedef struct {
+    VEC(char) text; /* the strings, each with a NUL */
+    VEC(uint64_t) string_starts;
+
+    uint16_t *types;
+    uint8_t *roles;
+    Name *names;
+    uint64_t *ids;
+
+    uint32_t *first_label;
+    Label *labels;
+    uint64_t label_count;
+    VEC(uint64_t) far_indexes;
+
+    VEC(Located) functions;  /* by node */
+    VEC(Place) constructors; /* by class */
+    IntMap scripts;          /* from a script's id to its Name plus one */
+    IntMap keys;             /* from the value of a WeakMap entry to its key */
+    VEC(Store) stores;       /* by node */
+    uint32_t pointer_bytes;
+
+    /* Made when many ids are looked up, and not archived. */
+    pthread_mutex_t lookup_lock;
+    unsigned lookups;
+    Node *by_id;
+} Snapshot;
+
+static inline Snapshot *snapshot_of(const Heap *heap) {
+    return heap->state;
+}
+
+static inline const char *string_at(const Snapshot *snapshot, Name name) {
+    return snapshot->text.items + snapshot->string_starts.items[name];
+}
+
+static inline const char *name_of(const Snapshot *snapshot, Node node) {
+    return string_at(snapshot, snapshot->names[node]);
+}
+
+static inline Label label_of(const Snapshot *snapshot, Edge edge) {
+    const Label *first = snapshot->labels + snapshot->first_label[edge.from];
+    return edge.run == RUN_WEAK ? first[-1 - (int64_t)edge.slot] : first[edge.slot];
+}
+
+static inline EdgeType label_type(Label label) {
+    return label & LABEL_TYPE_MASK;
+}
+
+static inline EdgeType edge_type(const Snapshot *snapshot, Edge edge) {
+    return label_type(label_of(snapshot, edge));
+}
+
+/* "" for a label with an index. */
+static inline const char *label_name(const Snapshot *snapshot, Label label) {
+    return label_type(label) <= EDGE_HIDDEN ? "" : string_at(snapshot, label >> LABEL_SHIFT);
+}
+
+/* Gives the label's index, or its name if that is a number, as those of a store's slots are. */
+bool v8_label_index(const Snapshot *snapshot, Label label, uint64_t *index);
+
+/* The target of the node's internal edge with this name. NO_NODE has none. */
+Node v8_follow(const Heap *heap, Node node, const char *name);
+
+/* Texts that `string_at` gave before may move. */
+bool v8_add_string(Snapshot *snapshot, const Text *text, Error *error);
+
+/* NULL if it is unknown or has no name. */
+const char *v8_script_name(const Snapshot *snapshot, uint32_t script);
+
+/* How many slots a node of type `array` has, used or not; 0 if that is unknown. */
+uint64_t v8_store_slots(const Heap *heap, Node store);
+
+/* The length in UTF-16 units, as JavaScript counts. */
+size_t v8_units(const char *text);
+
+#endif
