@@ -41,7 +41,8 @@ typedef struct {
 
     Node count;
     uint32_t root_record;
-    uint32_t *edge_counts; /* by record */
+    uint64_t inverse_stride; /* 2^64 / stride, rounded up: dividing for each edge is too slow */
+    uint32_t *edge_counts;   /* by record */
     uint64_t *sizes;
     VEC(Located) located;
     uint64_t *partly_owning;  /* a bitmap of the nodes with an edge whose type doesn't own */
@@ -58,7 +59,7 @@ static inline Node node_of_record(const Load *load, uint64_t record) {
 
 /* The node that begins at this offset into `nodes`, or NO_NODE. */
 static inline Node node_at_offset(const Load *load, uint64_t offset) {
-    uint64_t record = offset / load->meta.node.stride;
+    uint64_t record = (uint64_t)((unsigned __int128)offset * load->inverse_stride >> 64);
     bool exists = record < load->count - ROOT && record * load->meta.node.stride == offset;
     return exists ? node_of_record(load, record) : NO_NODE;
 }

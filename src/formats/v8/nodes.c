@@ -60,6 +60,7 @@ static bool count_nodes(Load *load, Error *error) {
                     records * OWN_BYTES_PER_NODE, error))
         return false;
     load->count = (Node)records + ROOT;
+    load->inverse_stride = UINT64_MAX / meta->node.stride + 1;
     load->root_record = (uint32_t)(meta->root_offset / meta->node.stride);
     return true;
 }

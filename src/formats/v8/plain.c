@@ -210,7 +210,7 @@ static bool name_all(Namer *namer, Error *error) {
     load->class_names = COLUMN_NEW("classes", load->plain.members, const char *, error);
     if (!load->class_names) return false;
     size_t node = 0;
-    for (size_t at = 0; at < load->plain.members; at++) {
+    for (size_t at = 0; namer->groups.items && at < load->plain.members; at++) {
         node = bitmap_next(load->plain.words, load->count, node + 1);
         uint64_t number = intmap_get(&namer->group_of_run, snapshot->first_label[node]);
         const Group *group = &namer->groups.items[number - 1];

@@ -12,7 +12,7 @@ static bool recognises(const uint8_t *start, size_t length) {
     size_t at = length >= 3 && !memcmp(start, "\xEF\xBB\xBF", 3) ? 3 : 0;
     for (const char *expected = "{\""; *expected; expected++) {
         while (at < length && is_json_space(start[at])) at++;
-        if (at == length || start[at++] != *expected) return false;
+        if (at == length || start[at++] != (uint8_t)*expected) return false;
     }
     return at < length;
 }

@@ -24,7 +24,7 @@ static bool add_root_edges(Load *load, const Nodes *targets, Error *error) {
     Snapshot *snapshot = load->snapshot;
     Graph *graph = &load->heap->graph;
     size_t strong = run_length(graph_run(graph, ROOT));
-    size_t weak = run_length(graph_weak_run(graph, ROOT));
+    size_t weak = strong ? run_length(graph_weak_run(graph, ROOT)) : 0;
     uint64_t start = snapshot->label_count, end = start + weak + strong + targets->count;
     if (end > UINT32_MAX) return fail(error, "it has more than 2^32 edges, which is the limit");
     Label *labels = column_resize(snapshot->labels, end, sizeof *labels, error);
