@@ -13,15 +13,15 @@
 
 /* The fields are here only so that allocation can be inline. The rest of an arena is private. */
 typedef struct hh_arena {
-    char *next;
-    char *end;
+    char *base;  /* never NULL, and aligned to HH_ALIGNMENT */
+    size_t room; /* a chunk is filled downwards, which takes one subtraction, branch and mask */
 } hh_arena;
 
 /* A position to roll back to. Its fields are private. */
 typedef struct hh_mark {
     void *chunk;
     void *large;
-    char *next;
+    size_t room;
 } hh_mark;
 
 /* The alignment of hh_arena_alloc, which suits every standard type. */
@@ -39,14 +39,14 @@ HH_API void *hh_arena_alloc_slow(hh_arena *arena, size_t size, size_t alignment)
 /* Uninitialized memory that never moves. A size of 0 is allowed. NULL if memory ran out, or if
  * `alignment` is not a power of two. */
 static inline void *hh_arena_alloc_aligned(hh_arena *arena, size_t size, size_t alignment) {
-    char *next = arena->next;
-    size_t padding = -(uintptr_t)next & (alignment - 1);
-    bool sane = (size | (alignment - 1)) <= SIZE_MAX / 2 && (alignment & (alignment - 1)) == 0;
-    if (__builtin_expect(sane && padding + size < (uintptr_t)arena->end - (uintptr_t)next, 1)) {
-        arena->next = next + padding + size;
-        return next + padding;
-    }
-    return hh_arena_alloc_slow(arena, size, alignment);
+    size_t room;
+    bool common = alignment - 1 < HH_ALIGNMENT && (alignment & (alignment - 1)) == 0;
+    if (__builtin_expect(!common || __builtin_sub_overflow(arena->room, size, &room), 0))
+        return hh_arena_alloc_slow(arena, size, alignment);
+    arena->room = room & ~(alignment - 1);
+    char *memory = arena->base + arena->room;
+    if (!memory) __builtin_unreachable(); /* spares the caller's own check on this path */
+    return memory;
 }
 
 static inline void *hh_arena_alloc(hh_arena *arena, size_t size) {

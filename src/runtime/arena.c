@@ -20,12 +20,24 @@ typedef struct {
     size_t size;
     hh_tag tag;
     bool poisoning;
+    size_t hidden_room; /* while poisoning, the window shows none, so that all take the slow path */
 } Arena;
+
+static size_t room_of(const Arena *arena) {
+    return arena->poisoning ? arena->hidden_room : arena->window.room;
+}
+
+static void set_room(Arena *arena, size_t room) {
+    static _Alignas(HH_ALIGNMENT) char nothing[1];
+    arena->window.base = arena->current ? arena->current->bytes : nothing;
+    *(arena->poisoning ? &arena->hidden_room : &arena->window.room) = room;
+}
 
 hh_arena *hh_arena_create(hh_tag tag) {
     Arena *arena = hh__allocate(sizeof *arena);
     if (!arena) return NULL;
     *arena = (Arena){.tag = tag, .poisoning = hh__poison_wanted()};
+    set_room(arena, 0);
     return &arena->window;
 }
 
@@ -33,12 +45,6 @@ void hh_arena_destroy(hh_arena *arena) {
     if (!arena) return;
     hh_arena_reset(arena);
     hh__release(arena);
-}
-
-/* While poisoning, the window stays empty, which sends every allocation to the slow path. */
-static void continue_at(Arena *arena, char *next) {
-    arena->window.next = next;
-    arena->window.end = arena->poisoning || !arena->current ? next : chunk_end(arena->current);
 }
 
 static bool push_chunk(Arena *arena, Chunk **list, size_t size) {
@@ -59,10 +65,13 @@ static void pop_chunks(Arena *arena, Chunk **list, const Chunk *keep) {
     }
 }
 
-static bool fits(const Arena *arena, size_t size, size_t alignment) {
-    if (!arena->current) return false;
-    size_t padding = -(uintptr_t)arena->window.next & (alignment - 1);
-    return padding + size <= (size_t)(chunk_end(arena->current) - arena->window.next);
+static char *carve_from_current(Arena *arena, size_t size, size_t alignment) {
+    if (!arena->current || size > room_of(arena)) return NULL;
+    size_t room = room_of(arena) - size;
+    size_t padding = (uintptr_t)(arena->current->bytes + room) & (alignment - 1);
+    if (padding > room) return NULL;
+    set_room(arena, room - padding);
+    return arena->current->bytes + room - padding;
 }
 
 static size_t next_chunk_size(const Arena *arena, size_t needed) {
@@ -72,18 +81,16 @@ static size_t next_chunk_size(const Arena *arena, size_t needed) {
 }
 
 static char *carve(Arena *arena, size_t size, size_t alignment) {
-    if (!fits(arena, size, alignment)) {
-        size_t needed = sizeof(Chunk) + size + (alignment > HH_ALIGNMENT ? alignment : 0);
-        if (needed > LARGE_REQUEST) {
-            if (!push_chunk(arena, &arena->large, needed)) return NULL;
-            return align_up(arena->large->bytes, alignment);
-        }
-        if (!push_chunk(arena, &arena->current, next_chunk_size(arena, needed))) return NULL;
-        arena->window.next = arena->current->bytes;
+    char *memory = carve_from_current(arena, size, alignment);
+    if (memory) return memory;
+    size_t needed = sizeof(Chunk) + size + (alignment > HH_ALIGNMENT ? alignment : 0);
+    if (needed > LARGE_REQUEST) {
+        if (!push_chunk(arena, &arena->large, needed)) return NULL;
+        return align_up(arena->large->bytes, alignment);
     }
-    char *memory = align_up(arena->window.next, alignment);
-    continue_at(arena, memory + size);
-    return memory;
+    if (!push_chunk(arena, &arena->current, next_chunk_size(arena, needed))) return NULL;
+    set_room(arena, chunk_capacity(arena->current));
+    return carve_from_current(arena, size, alignment);
 }
 
 void *hh_arena_alloc_slow(hh_arena *window, size_t size, size_t alignment) {
@@ -107,18 +114,18 @@ char *hh_arena_copy_text(hh_arena *arena, const char *text, size_t length) {
 
 hh_mark hh_arena_mark(const hh_arena *window) {
     const Arena *arena = (const Arena *)window;
-    return (hh_mark){.chunk = arena->current, .large = arena->large, .next = window->next};
+    return (hh_mark){.chunk = arena->current, .large = arena->large, .room = room_of(arena)};
 }
 
 void hh_arena_rollback(hh_arena *window, hh_mark mark) {
     Arena *arena = (Arena *)window;
     if (arena->poisoning && mark.chunk) {
-        char *used_end = mark.chunk == arena->current ? window->next : chunk_end(mark.chunk);
-        hh__poison(mark.next, (size_t)(used_end - mark.next));
+        size_t used_from = mark.chunk == arena->current ? room_of(arena) : 0;
+        hh__poison(((Chunk *)mark.chunk)->bytes + used_from, mark.room - used_from);
     }
     pop_chunks(arena, &arena->current, mark.chunk);
     pop_chunks(arena, &arena->large, mark.large);
-    continue_at(arena, mark.next);
+    set_room(arena, mark.room);
 }
 
 void hh_arena_reset(hh_arena *arena) {

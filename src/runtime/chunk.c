@@ -53,7 +53,7 @@ static bool keep_spare(Chunk *chunk) {
 }
 
 static void free_chunk(Chunk *chunk) {
-    hh__unpoison(chunk->bytes, chunk->size - sizeof *chunk); /* a custom allocator may reuse it */
+    hh__unpoison(chunk->bytes, chunk_capacity(chunk)); /* a custom allocator may reuse it */
     hh__release(chunk);
 }
 
@@ -65,13 +65,13 @@ Chunk *hh__chunk_take(hh_tag tag, size_t size) {
     if (!chunk) return NULL;
     hh__charge_set(&charge, size);
     *chunk = (Chunk){.size = size, .charge = charge};
-    hh__poison(chunk->bytes, size - sizeof *chunk);
+    hh__poison(chunk->bytes, chunk_capacity(chunk));
     return chunk;
 }
 
 void hh__chunk_give_back(Chunk *chunk) {
     hh__charge_refund(&chunk->charge);
-    hh__poison(chunk->bytes, chunk->size - sizeof *chunk);
+    hh__poison(chunk->bytes, chunk_capacity(chunk));
     if (!keep_spare(chunk)) free_chunk(chunk);
 }
 

@@ -18,8 +18,8 @@ typedef struct Chunk {
     _Alignas(HH_ALIGNMENT) char bytes[];
 } Chunk;
 
-static inline char *chunk_end(Chunk *chunk) {
-    return (char *)chunk + chunk->size;
+static inline size_t chunk_capacity(const Chunk *chunk) {
+    return chunk->size - sizeof *chunk;
 }
 
 /* A chunk of exactly `size` bytes, charged to the current job and poisoned. */

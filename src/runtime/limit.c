@@ -167,7 +167,7 @@ static hh_status parse_rule(Span text, Rule **list) {
 hh_status hh_limits_parse(const char *text, const char **error_at) {
     Rule *list = NULL;
     while (text && *text) {
-        const char *end = strchrnul(text, ',');
+        const char *end = text + strcspn(text, ",");
         Span rule = trimmed(text, end);
         hh_status status = length_of(rule) ? parse_rule(rule, &list) : HH_OK;
         if (status != HH_OK) {
