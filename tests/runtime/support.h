@@ -5,6 +5,7 @@
 
 #include <heaphound/base.h>
 #include <pthread.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,10 +28,36 @@ static inline int shut_down(__attribute__((unused)) void **state) {
     ((condition) ? (void)0                                                                         \
                  : (fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
-#define assert_contains(text, part)                                                                \
-    do {                                                                                           \
-        if (!strstr(text, part)) assert_string_equal(text, part);                                  \
-    } while (0)
+/* Whether a line of `text` matches an extended regular expression. */
+static inline bool matches(const char *text, const char *pattern) {
+    regex_t compiled;
+    REQUIRE(regcomp(&compiled, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0);
+    bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+    regfree(&compiled);
+    return found;
+}
+
+/* On failure cmocka prints both. */
+#define assert_matches(text, pattern)                                                              \
+    assert_string_equal(matches(text, pattern) ? (pattern) : (text), pattern)
+
+/* Collects what is printed to a stream. Free the text. */
+typedef struct {
+    FILE *stream;
+    char *text;
+    size_t size;
+} Capture;
+
+static inline FILE *capture_start(Capture *capture) {
+    capture->stream = open_memstream(&capture->text, &capture->size);
+    REQUIRE(capture->stream);
+    return capture->stream;
+}
+
+static inline char *capture_finish(Capture *capture) {
+    fclose(capture->stream);
+    return capture->text;
+}
 
 static inline void sleep_ms(long milliseconds) {
     struct timespec rest = {milliseconds / 1000, milliseconds % 1000 * 1000000};
