@@ -23,7 +23,7 @@ static bool read_text(const Source *source, size_t size, Text *text, Error *erro
     return ok && (!text->failed || fail_no_memory(error));
 }
 
-bool is_histogram(const Source *source) {
+bool is_class_listing(const Source *source) {
     Text text = {0};
     Error ignored; /* it comes up again when the file is read as a dump */
     read_text(source, MIN(source->size, HEAD_BYTES), &text, &ignored);
@@ -62,7 +62,7 @@ static void add_class_name(Text *out, const char *name, size_t length) {
 }
 
 /* "   1:   1000   24000  java.lang.String (java.base@17)" */
-static bool parse_row(const char *line, HistogramClass *class, Text *name) {
+static bool parse_row(const char *line, ListedClass *class, Text *name) {
     uint64_t rank;
     if (!take_number(&line, &rank) || *line++ != ':' || !take_number(&line, &class->count) ||
         !take_number(&line, &class->shallow) || !isblank((unsigned char)*line))
@@ -82,53 +82,53 @@ static bool parse_total(const char *line, uint64_t *count, uint64_t *shallow) {
     return take_number(&line, count) && take_number(&line, shallow);
 }
 
-static bool add_class(Histogram *histogram, HistogramClass class, const Text *name, Error *error) {
-    histogram->count += class.count;
-    histogram->shallow += class.shallow;
-    if ((histogram->count | histogram->shallow) >> 60)
+static bool add_class(ClassListing *listing, ListedClass class, const Text *name, Error *error) {
+    listing->count += class.count;
+    listing->shallow += class.shallow;
+    if ((listing->count | listing->shallow) >> 60)
         return fail(error, "the numbers in this class histogram are too large for any heap");
-    class.name = text_keep(name, histogram->arena);
+    class.name = text_keep(name, listing->arena);
     return (class.name || fail_no_memory(error)) &&
-           vec_push(&histogram->classes, "classes", error, class);
+           vec_push(&listing->classes, "classes", error, class);
 }
 
 /* `text` begins within the heading, and is cut into lines. */
-static bool parse_lines(Histogram *histogram, char *text, Error *error) {
+static bool parse_lines(ClassListing *listing, char *text, Error *error) {
     Text name = {0};
     bool ok = true;
-    histogram->damage = "the class histogram ends before its total, so classes are missing";
+    listing->damage = "the class histogram ends before its total, so classes are missing";
     strsep(&text, "\r\n");
     for (const char *line; ok && (line = strsep(&text, "\r\n"));) {
-        HistogramClass class;
+        ListedClass class;
         uint64_t count, shallow;
         if (strstr(line, heading)) {
             ok = fail(error, "it has more than one class histogram; put each in a file of its own");
         } else if (parse_total(skip_blanks(line), &count, &shallow)) {
-            bool agrees = count == histogram->count && shallow == histogram->shallow;
-            histogram->damage =
+            bool agrees = count == listing->count && shallow == listing->shallow;
+            listing->damage =
                 agrees ? NULL : "the rows of the class histogram don't add up to its total";
         } else if (text && parse_row(line, &class, &name)) { /* an unended line may be cut */
-            ok = add_class(histogram, class, &name, error);
+            ok = add_class(listing, class, &name, error);
         }
     }
     text_free(&name);
-    return ok && (histogram->classes.count || fail(error, "this class histogram has no rows"));
+    return ok && (listing->classes.count || fail(error, "this class histogram has no rows"));
 }
 
 static int by_name(const void *left, const void *right) {
-    return strcmp(((const HistogramClass *)left)->name, ((const HistogramClass *)right)->name);
+    return strcmp(((const ListedClass *)left)->name, ((const ListedClass *)right)->name);
 }
 
 static int largest_first(const void *left, const void *right) {
-    const HistogramClass *a = left, *b = right;
+    const ListedClass *a = left, *b = right;
     return a->shallow != b->shallow ? COMPARE(b->shallow, a->shallow) : by_name(a, b);
 }
 
-static void sum_namesakes(Histogram *histogram) {
-    vec_sort(&histogram->classes, by_name);
-    HistogramClass *kept = histogram->classes.items;
-    for (size_t at = 1; at < histogram->classes.count; at++) {
-        const HistogramClass *class = &histogram->classes.items[at];
+static void sum_namesakes(ClassListing *listing) {
+    vec_sort(&listing->classes, by_name);
+    ListedClass *kept = listing->classes.items;
+    for (size_t at = 1; at < listing->classes.count; at++) {
+        const ListedClass *class = &listing->classes.items[at];
         if (by_name(kept, class)) {
             *++kept = *class;
         } else {
@@ -136,27 +136,27 @@ static void sum_namesakes(Histogram *histogram) {
             kept->shallow += class->shallow;
         }
     }
-    histogram->classes.count = (size_t)(kept - histogram->classes.items) + 1;
-    vec_sort(&histogram->classes, largest_first);
+    listing->classes.count = (size_t)(kept - listing->classes.items) + 1;
+    vec_sort(&listing->classes, largest_first);
 }
 
-bool histogram_read(Histogram *histogram, const Source *source, Error *error) {
-    *histogram = (Histogram){.arena = hh_arena_create(hh_tag_named("names"))};
-    if (!histogram->arena) return fail_no_memory(error);
+bool listing_read(ClassListing *listing, const Source *source, Error *error) {
+    *listing = (ClassListing){.arena = hh_arena_create(hh_tag_named("names"))};
+    if (!listing->arena) return fail_no_memory(error);
     if (source->size > LARGEST_FILE)
         return fail(error, "a class histogram can have %s at most", human_bytes(LARGEST_FILE).text);
     Text text = {0};
     bool ok = read_text(source, source->size, &text, error);
     char *start = ok ? strstr(text_string(&text), heading) : NULL;
     ok = ok && (start || fail(error, "this is no class histogram")) &&
-         parse_lines(histogram, start, error);
-    if (ok) sum_namesakes(histogram);
+         parse_lines(listing, start, error);
+    if (ok) sum_namesakes(listing);
     text_free(&text);
     return ok;
 }
 
-void histogram_free(Histogram *histogram) {
-    vec_free(&histogram->classes);
-    if (histogram->arena) hh_arena_destroy(histogram->arena);
-    *histogram = (Histogram){0};
+void listing_free(ClassListing *listing) {
+    vec_free(&listing->classes);
+    if (listing->arena) hh_arena_destroy(listing->arena);
+    *listing = (ClassListing){0};
 }

@@ -14,20 +14,20 @@
 typedef struct {
     const char *name; /* as in a dump: `byte[]`, not `[B`, and without its module */
     uint64_t count, shallow;
-} HistogramClass;
+} ListedClass;
 
 typedef struct {
-    VEC(HistogramClass) classes; /* the largest first; namesakes are summed */
-    uint64_t count, shallow;     /* the sums */
-    const char *damage;          /* if rows are missing, a warning that says so; else NULL */
+    VEC(ListedClass) classes; /* the largest first; namesakes are summed */
+    uint64_t count, shallow;  /* the sums */
+    const char *damage;       /* if rows are missing, a warning that says so; else NULL */
     hh_arena *arena;
-} Histogram;
+} ClassListing;
 
 /* Looks at the first few kilobytes. */
-bool is_histogram(const Source *source);
+bool is_class_listing(const Source *source);
 
-/* Errors don't name the path. Free the histogram even after a failure. */
-bool histogram_read(Histogram *histogram, const Source *source, Error *error);
-void histogram_free(Histogram *histogram);
+/* Errors don't name the path. Free the listing even after a failure. */
+bool listing_read(ClassListing *listing, const Source *source, Error *error);
+void listing_free(ClassListing *listing);
 
 #endif
