@@ -1,0 +1,1 @@
+add_part(attach USES base PACKAGES jansson libelf)

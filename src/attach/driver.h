@@ -1,0 +1,41 @@
+/* driver.h - what each kind of VM provides to vm.c. Errors don't name the process. */
+#ifndef ATTACH_DRIVER_H
+#define ATTACH_DRIVER_H
+
+#include "attach/node/inspector.h"
+#include "attach/survey.h"
+#include "attach/vm.h"
+#include "attach/wait.h"
+
+struct Vm {
+    Process process;
+    VmKind kind;
+    int cancel_fd;
+    Inspector inspector; /* Node's */
+};
+
+typedef struct {
+    const char *name, *file_suffix;
+
+    /* These only read files. `describe` fills in what the kernel doesn't know. */
+    bool (*recognise)(const Process *process);
+    void (*describe)(const Process *process, hh_arena *arena, VmSummary *summary);
+    bool (*heap_may_exceed)(const Process *process, uint64_t bytes);
+
+    bool (*heap_used)(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error);
+    bool (*stack)(Vm *vm, const Wait *wait, hh_arena *arena, VmStack *stack, Error *error);
+
+    /* `capture->heap_used` is set already. */
+    bool (*capture)(Vm *vm, const Wait *wait, const CaptureOptions *options, Output *output,
+                    Capture *capture, Error *error);
+} VmDriver;
+
+extern const VmDriver jvm_driver, node_driver;
+
+const VmDriver *vm_driver(VmKind kind);
+VmKind vm_recognise(const Process *process);
+
+/* Puts the process's name before the error, and is false. */
+bool fail_in_vm(const Vm *vm, Error *error);
+
+#endif

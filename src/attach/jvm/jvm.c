@@ -1,0 +1,86 @@
+/* The driver for HotSpot. */
+#include <string.h>
+
+#include "attach/driver.h"
+#include "attach/jvm/answers.h"
+#include "attach/jvm/counters.h"
+#include "attach/jvm/dump.h"
+#include "attach/jvm/launch.h"
+#include "attach/jvm/request.h"
+
+/* What runs `java Program.java`. */
+#define SOURCE_LAUNCHER "jdk.compiler/com.sun.tools.javac.launcher."
+
+/* OpenJ9 has a libjvm.so too, but answers SIGQUIT by writing a file. */
+static bool recognise(const Process *process) {
+    char path[PATH_MAX];
+    return process_find_mapping(process, "/libjvm.so", path) &&
+           !process_find_mapping(process, "/libj9vm", path);
+}
+
+static const char *keep_first_word(hh_arena *arena, const char *text) {
+    return text && *text ? hh_arena_copy_text(arena, text, strcspn(text, " ")) : NULL;
+}
+
+/* Launchers such as javac have no class on their command line, but the counters do. */
+static const char *keep_program(const Process *process, const Text *counters, hh_arena *arena) {
+    Text words = {0};
+    process_read(process, "cmdline", &words);
+    const char *command = counter_text(counters, "sun.rt.javaCommand");
+    const char *word = java_program(&words);
+    bool from_word =
+        word && (!command || starts_with(command, word) || starts_with(command, SOURCE_LAUNCHER));
+    const char *program =
+        from_word ? hh_arena_copy_text(arena, word, strlen(word)) : keep_first_word(arena, command);
+    text_free(&words);
+    return program;
+}
+
+static void describe(const Process *process, hh_arena *arena, VmSummary *summary) {
+    Text counters = {0};
+    if (counters_read(process, &counters)) {
+        summary->heap_used = counted_heap_used(&counters);
+        summary->heap_max = counted_heap_max(&counters);
+        summary->heap_is_bound = false;
+    }
+    summary->version =
+        keep_first_word(arena, counter_text(&counters, "java.property.java.version"));
+    summary->program = keep_program(process, &counters, arena);
+    summary->daemon = java_daemon(summary->program);
+    if (jvm_forbids_attach(process)) summary->obstacle = "-XX:+DisableAttachMechanism";
+    text_free(&counters);
+}
+
+/* Reading the counters is free, and asking a JVM doesn't pause it. */
+static bool heap_may_exceed(const Process *process, uint64_t bytes) {
+    (void)process, (void)bytes;
+    return true;
+}
+
+static bool heap_used(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error) {
+    Text text = {0};
+    bool done = true;
+    if (counters_read(&vm->process, &text))
+        *bytes = counted_heap_used(&text);
+    else if ((done = jvm_request(wait, "jcmd", "GC.heap_info", "", &text, error)))
+        *bytes = read_heap_info(text_string(&text));
+    text_free(&text);
+    return done;
+}
+
+static bool stack(Vm *vm, const Wait *wait, hh_arena *arena, VmStack *found, Error *error) {
+    Text dump = {0};
+    bool done = jvm_request(wait, "threaddump", "", "", &dump, error) &&
+                read_thread_dump(text_string(&dump), &vm->process, arena, found, error);
+    text_free(&dump);
+    return done;
+}
+
+static bool capture(Vm *vm, const Wait *wait, const CaptureOptions *options, Output *output,
+                    Capture *taken, Error *error) {
+    (void)vm;
+    return jvm_dump_heap(wait, options, output, taken, error);
+}
+
+const VmDriver jvm_driver = {"JVM",           ".hprof",  recognise, describe,
+                             heap_may_exceed, heap_used, stack,     capture};

@@ -1,0 +1,15 @@
+/* launch.h - how a JVM was started. */
+#ifndef ATTACH_JVM_LAUNCH_H
+#define ATTACH_JVM_LAUNCH_H
+
+#include "attach/process.h"
+
+/* The main class, jar, module or source file in a `java` command line, or NULL. */
+const char *java_program(const Text *command_line);
+
+/* The build tool whose daemon runs this program, or NULL. */
+const char *java_daemon(const char *program);
+
+bool jvm_forbids_attach(const Process *process);
+
+#endif

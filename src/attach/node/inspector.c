@@ -1,0 +1,96 @@
+#include "attach/node/inspector.h"
+
+#include <string.h>
+
+#include "attach/node/doorway.h"
+
+/* A Node that takes longer is amid a snapshot, and closes its inspector when that is done. */
+#define CLOSING_TIME (2 * SECOND)
+
+static bool send_call(Inspector *inspector, const Wait *wait, const char *method,
+                      const char *parameters, Error *error) {
+    Text call = {0};
+    text_format(&call, "{\"id\":%d,\"method\":\"%s\",\"params\":%s}", ++inspector->last_id, method,
+                parameters);
+    bool sent = call.failed ? fail_no_memory(error)
+                            : websocket_send(&inspector->socket, wait, call.bytes, error);
+    text_free(&call);
+    return sent;
+}
+
+/* Sets `*result` if the message answers the last call. */
+static bool take_message(Inspector *inspector, const json_t *message, const EventSink *sink,
+                         json_t **result, Error *error) {
+    const char *event = json_string_value(json_object_get(message, "method"));
+    if (event && !strcmp(event, "NodeRuntime.waitingForDisconnect")) {
+        inspector->opened_by_us = false; /* it goes with the process */
+        return fail(error, "it exited");
+    }
+    if (event)
+        return !sink || sink->take(sink->context, event, json_object_get(message, "params"), error);
+    if (json_integer_value(json_object_get(message, "id")) != inspector->last_id) return true;
+    *result = json_incref(json_object_get(message, "result"));
+    const char *why =
+        json_string_value(json_object_get(json_object_get(message, "error"), "message"));
+    return *result || fail(error, "its inspector refused: %s", why ? why : "no reason given");
+}
+
+static json_t *await_result(Inspector *inspector, const Wait *wait, const EventSink *sink,
+                            Error *error) {
+    Text text = {0};
+    json_t *result = NULL;
+    for (bool going = true;
+         going && !result && websocket_receive(&inspector->socket, wait, &text, error);) {
+        json_error_t why;
+        json_t *message = json_loadb(text_string(&text), text.length, JSON_ALLOW_NUL, &why);
+        going = message ? take_message(inspector, message, sink, &result, error)
+                        : fail(error, "its inspector sent bad JSON: %s", why.text);
+        json_decref(message);
+    }
+    text_free(&text);
+    return result;
+}
+
+/* An exiting Node waits for its sessions to end, so we ask to be told. */
+static bool begin_session(Inspector *inspector, const Wait *wait, Error *error) {
+    return inspector->socket.open ||
+           (doorway_enter(wait, &inspector->socket, &inspector->port, &inspector->opened_by_us,
+                          error) &&
+            send_call(inspector, wait, "NodeRuntime.notifyWhenWaitingForDisconnect",
+                      "{\"enabled\":true}", error));
+}
+
+json_t *inspector_call(Inspector *inspector, const Wait *wait, const char *method,
+                       const char *parameters, const EventSink *sink, Error *error) {
+    bool sent = begin_session(inspector, wait, error) &&
+                send_call(inspector, wait, method, parameters, error);
+    return sent ? await_result(inspector, wait, sink, error) : NULL;
+}
+
+json_t *inspector_evaluate(Inspector *inspector, const Wait *wait, const char *expression,
+                           Error *error) {
+    json_t *request =
+        json_pack("{ss sb sb}", "expression", expression, "returnByValue", true, "silent", true);
+    char *parameters = json_dumps(request, JSON_COMPACT);
+    json_decref(request);
+    if (!parameters) return (void)fail_no_memory(error), NULL;
+    json_t *result = inspector_call(inspector, wait, "Runtime.evaluate", parameters, NULL, error);
+    free(parameters);
+    json_t *value = json_incref(json_object_get(json_object_get(result, "result"), "value"));
+    if (result && !value) error_set(error, "it couldn't run our query");
+    json_decref(result);
+    return value;
+}
+
+void inspector_leave(Inspector *inspector, const Process *process) {
+    if (!inspector->socket.open) return;
+    Wait wait = wait_begin(process, -1, CLOSING_TIME);
+    Error ignored;
+    bool closing =
+        inspector->opened_by_us && send_call(inspector, &wait, "Runtime.evaluate",
+                                             "{\"expression\":\"process._debugEnd()\"}", &ignored);
+    websocket_close(&inspector->socket, &wait);
+    while (closing && process_holds_socket(process, inspector->port.inode))
+        closing = wait_a_while(&wait, 2 * MILLISECOND, &ignored);
+    *inspector = (Inspector){0};
+}

@@ -1,0 +1,136 @@
+/* The driver for Node. */
+#include <fcntl.h>
+#include <gelf.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "attach/driver.h"
+#include "attach/node/launch.h"
+#include "attach/room.h"
+
+static bool names_symbol(Elf *elf, const char *name) {
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM) continue;
+        const Elf_Data *names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+        return names && names->d_buf && memmem(names->d_buf, names->d_size, name, strlen(name) + 1);
+    }
+    return false;
+}
+
+/* By node::Start, which the program exports or takes from libnode. Its file can have any name, and
+ * another program that is called `node` would take SIGUSR1 to mean something else. */
+static bool recognise(const Process *process) {
+    int fd = openat(process->folder, "exe", O_RDONLY | O_CLOEXEC);
+    if (fd < 0) return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    bool is_node = elf && names_symbol(elf, "_ZN4node5StartEiPPc");
+    elf_end(elf);
+    close(fd);
+    return is_node;
+}
+
+static void describe(const Process *process, hh_arena *arena, VmSummary *summary) {
+    Text words = {0};
+    process_read(process, "cmdline", &words);
+    const char *program = node_program(&words);
+    summary->program = program ? hh_arena_copy_text(arena, program, strlen(program)) : NULL;
+    text_free(&words);
+}
+
+static uint64_t private_memory(const Process *process) {
+    ProcessStatus status;
+    process_status(process, &status);
+    return status.private_memory;
+}
+
+static bool heap_may_exceed(const Process *process, uint64_t bytes) {
+    return private_memory(process) > bytes;
+}
+
+static bool heap_used(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error) {
+    json_t *usage = inspector_call(&vm->inspector, wait, "Runtime.getHeapUsage", "{}", NULL, error);
+    if (!usage) return false;
+    *bytes = (uint64_t)json_number_value(json_object_get(usage, "usedSize"));
+    json_decref(usage);
+    return true;
+}
+
+/* Gives [function, place] for each frame below its own two. Unlike the debugger, this deoptimises
+ * nothing, can't leave the process paused, and answers when no JavaScript is running. */
+static const char stack_query[] =
+    "(() => {"
+    "  const { stackTraceLimit, prepareStackTrace } = Error, holder = {};"
+    "  try {"
+    "    Error.stackTraceLimit = 2000;"
+    "    Error.prepareStackTrace = (_, sites) => sites;"
+    "    Error.captureStackTrace(holder);"
+    "    return holder.stack.slice(2).map((site) => {"
+    "      const name = site.getFunctionName() || '(anonymous)', file = site.getFileName();"
+    "      const type = site.isToplevel() || /[.(]/.test(name) ? '' : site.getTypeName();"
+    "      return [type ? type + '.' + name : name, file ? file + ':' + site.getLineNumber() : 'native'];"
+    "    });"
+    "  } finally {"
+    "    Object.assign(Error, { stackTraceLimit, prepareStackTrace });"
+    "  }"
+    "})()";
+
+static const char *keep_item(const json_t *array, size_t at, hh_arena *arena) {
+    const char *text = json_string_value(json_array_get(array, at));
+    return text ? hh_arena_copy_text(arena, text, strlen(text)) : "";
+}
+
+static bool stack(Vm *vm, const Wait *wait, hh_arena *arena, VmStack *found, Error *error) {
+    json_t *frames = inspector_evaluate(&vm->inspector, wait, stack_query, error);
+    if (!frames) return false;
+    found->frames = HH_NEW_ARRAY(arena, VmFrame, json_array_size(frames));
+    bool kept = found->frames != NULL;
+    for (const json_t *pair; kept && (pair = json_array_get(frames, found->count));) {
+        VmFrame frame = {keep_item(pair, 0, arena), keep_item(pair, 1, arena)};
+        found->frames[found->count++] = frame;
+        kept = frame.function && frame.place;
+    }
+    json_decref(frames);
+    return kept || fail_no_memory(error);
+}
+
+typedef struct {
+    Output *output;
+    uint64_t bytes;
+    bool closed; /* the last character so far is a closing brace */
+} Snapshot;
+
+static bool take_chunk(void *context, const char *method, const json_t *parameters, Error *error) {
+    Snapshot *snapshot = context;
+    const json_t *chunk = json_object_get(parameters, "chunk");
+    size_t length = json_string_length(chunk);
+    if (strcmp(method, "HeapProfiler.addHeapSnapshotChunk") != 0 || !length) return true;
+    snapshot->bytes += length;
+    snapshot->closed = json_string_value(chunk)[length - 1] == '}';
+    return fwrite(json_string_value(chunk), length, 1, snapshot->output->file) ||
+           fail(error, "can't write %s: %m", snapshot->output->path);
+}
+
+static bool check_room(const Process *process, const Output *output, uint64_t heap, Error *error) {
+    return check_disk_room(fileno(output->file), output->path, 2 * heap, error) &&
+           check_memory_room(process, 3 * heap + (32 << 20), error);
+}
+
+static bool capture(Vm *vm, const Wait *wait, const CaptureOptions *options, Output *output,
+                    Capture *taken, Error *error) {
+    if (!options->force && !check_room(&vm->process, output, taken->heap_used, error)) return false;
+    if (options->before_pause) options->before_pause(options->context, taken->heap_used);
+    Snapshot snapshot = {output};
+    uint64_t start = monotonic_nanos();
+    json_t *result = inspector_call(&vm->inspector, wait, "HeapProfiler.takeHeapSnapshot", "{}",
+                                    &(EventSink){take_chunk, &snapshot}, error);
+    if (!result) return false;
+    json_decref(result);
+    taken->pause_nanos = monotonic_nanos() - start;
+    taken->file_bytes = snapshot.bytes;
+    return snapshot.closed || fail(error, "the snapshot that it sent is incomplete");
+}
+
+const VmDriver node_driver = {"Node",          ".heapsnapshot", recognise, describe,
+                              heap_may_exceed, heap_used,       stack,     capture};

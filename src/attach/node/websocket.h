@@ -1,0 +1,28 @@
+/* websocket.h - as much of a WebSocket client (RFC 6455) as Node's inspector needs. */
+#ifndef ATTACH_NODE_WEBSOCKET_H
+#define ATTACH_NODE_WEBSOCKET_H
+
+#include "attach/node/ports.h"
+
+/* A zeroed WebSocket is closed. */
+typedef struct {
+    bool open;
+    int fd;
+    Text received;
+    size_t taken; /* how much of `received` has been handed out */
+} WebSocket;
+
+/* The body of a successful GET. */
+bool http_get(const Wait *wait, const Port *port, const char *path, Text *body, Error *error);
+
+bool websocket_open(WebSocket *socket, const Wait *wait, const Port *port, const char *path,
+                    Error *error);
+bool websocket_send(WebSocket *socket, const Wait *wait, const char *message, Error *error);
+
+/* Replaces `message` with the next one. After a timeout, the socket can still be used. */
+bool websocket_receive(WebSocket *socket, const Wait *wait, Text *message, Error *error);
+
+/* Waits until the peer has read all that was sent, and hangs up. */
+void websocket_close(WebSocket *socket, const Wait *wait);
+
+#endif

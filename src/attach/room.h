@@ -1,0 +1,16 @@
+/* room.h - checking, before a process is paused, that what it is about to make will fit. */
+#ifndef ATTACH_ROOM_H
+#define ATTACH_ROOM_H
+
+#include "attach/process.h"
+
+/* Whether `bytes` fit on the file system of `fd`, which messages call `name`. A pipe has room. */
+bool check_disk_room(int fd, const char *name, uint64_t bytes, Error *error);
+
+/* Whether the process can take `bytes` more, within its cgroups and the machine. */
+bool check_memory_room(const Process *process, uint64_t bytes, Error *error);
+
+/* Whether files there take memory, which is charged to the process that writes them. */
+bool is_memory_backed(int fd);
+
+#endif

@@ -1,0 +1,113 @@
+#include "attach/vm.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "attach/driver.h"
+
+static const VmDriver *const drivers[] = {[VM_JVM] = &jvm_driver, [VM_NODE] = &node_driver};
+
+const VmDriver *vm_driver(VmKind kind) {
+    return drivers[kind];
+}
+
+VmKind vm_recognise(const Process *process) {
+    return jvm_driver.recognise(process)    ? VM_JVM
+           : node_driver.recognise(process) ? VM_NODE
+                                            : VM_NONE;
+}
+
+VmKind vm_kind_of(pid_t pid) {
+    Process process;
+    Error ignored;
+    VmKind kind = process_open(&process, pid, &ignored) ? vm_recognise(&process) : VM_NONE;
+    process_close(&process);
+    return kind;
+}
+
+const char *vm_kind_name(VmKind kind) {
+    return kind ? drivers[kind]->name : "process";
+}
+
+const char *vm_file_suffix(VmKind kind) {
+    return kind ? drivers[kind]->file_suffix : "";
+}
+
+bool fail_in_vm(const Vm *vm, Error *error) {
+    return fail_within(error, "%s %d", vm_kind_name(vm->kind), vm->process.pid);
+}
+
+static bool fail_unrecognised(const Process *process, Error *error) {
+    char program[PATH_MAX] = "";
+    if (readlinkat(process->folder, "exe", program, sizeof program - 1) > 0)
+        return fail(
+            error,
+            "it runs %s, which is neither a HotSpot JVM nor Node; see 'heaphound capture --list'",
+            basename(program));
+    if (errno != EACCES && errno != EPERM)
+        return fail(error, "it exited, or is part of the kernel");
+    if (process->uid != geteuid())
+        return fail(error, "it belongs to user %u; run this as that user%s", process->uid,
+                    geteuid() ? " or as root" : ", or with CAP_SYS_PTRACE");
+    return fail(error,
+                "it has privileges that hide it from you; run this as root, with CAP_SYS_PTRACE");
+}
+
+Vm *vm_open(pid_t pid, int cancel_fd, Error *error) {
+    Vm *vm = malloc(sizeof *vm);
+    if (!vm) return (void)fail_no_memory(error), NULL;
+    *vm = (Vm){.cancel_fd = cancel_fd};
+    if (process_open(&vm->process, pid, error) &&
+        ((vm->kind = vm_recognise(&vm->process)) || fail_unrecognised(&vm->process, error)))
+        return vm;
+    fail_in_vm(vm, error);
+    vm_close(vm);
+    return NULL;
+}
+
+VmKind vm_kind(const Vm *vm) {
+    return vm->kind;
+}
+
+void vm_detach(Vm *vm) {
+    inspector_leave(&vm->inspector, &vm->process);
+}
+
+void vm_close(Vm *vm) {
+    if (!vm) return;
+    vm_detach(vm);
+    process_close(&vm->process);
+    free(vm);
+}
+
+bool vm_sleep(Vm *vm, uint64_t nanos, Error *error) {
+    Wait wait = wait_begin(&vm->process, vm->cancel_fd, 0);
+    return wait_a_while(&wait, nanos, error) || fail_in_vm(vm, error);
+}
+
+bool vm_stack(Vm *vm, uint64_t limit, hh_arena *arena, VmStack *stack, Error *error) {
+    Wait wait = wait_begin(&vm->process, vm->cancel_fd, limit);
+    *stack = (VmStack){"main"};
+    return drivers[vm->kind]->stack(vm, &wait, arena, stack, error) || fail_in_vm(vm, error);
+}
+
+bool vm_heap_used(Vm *vm, uint64_t limit, uint64_t *bytes, Error *error) {
+    Wait wait = wait_begin(&vm->process, vm->cancel_fd, limit);
+    return drivers[vm->kind]->heap_used(vm, &wait, bytes, error) || fail_in_vm(vm, error);
+}
+
+bool vm_heap_may_exceed(const Vm *vm, uint64_t bytes) {
+    return drivers[vm->kind]->heap_may_exceed(&vm->process, bytes);
+}
+
+bool vm_capture(Vm *vm, const CaptureOptions *options, Output *output, Capture *capture,
+                Error *error) {
+    const VmDriver *driver = drivers[vm->kind];
+    Wait wait = wait_begin(&vm->process, vm->cancel_fd, options->limit);
+    *capture = (Capture){0};
+    return (driver->heap_used(vm, &wait, &capture->heap_used, error) &&
+            driver->capture(vm, &wait, options, output, capture, error)) ||
+           fail_in_vm(vm, error);
+}

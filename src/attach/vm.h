@@ -1,0 +1,89 @@
+/* vm.h - looking into a running JVM or Node process, with no tools installed.
+ *
+ * A VM is woken by a signal, and only if it handles that signal. So a caller that traces the
+ * process must keep passing its signals on meanwhile: make these calls from another thread or
+ * process. One thread at a time may use a Vm. Errors begin with the process's name and id.
+ *
+ * Every `limit` is in nanoseconds, and 0 is none.
+ */
+#ifndef ATTACH_VM_H
+#define ATTACH_VM_H
+
+#include <heaphound/arena.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/output.h"
+
+typedef enum { VM_NONE, VM_JVM, VM_NODE } VmKind;
+
+/* Only reads /proc. A JVM counts as one a few milliseconds after its launcher's exec. */
+VmKind vm_kind_of(pid_t pid);
+
+/* "JVM" or "Node", and ".hprof" or ".heapsnapshot". */
+const char *vm_kind_name(VmKind kind);
+const char *vm_file_suffix(VmKind kind);
+
+typedef struct Vm Vm;
+
+/* Doesn't touch the process yet. Unless `cancel_fd` is -1, calls fail once it is readable. */
+Vm *vm_open(pid_t pid, int cancel_fd, Error *error);
+VmKind vm_kind(const Vm *vm);
+
+/* Leaves the process as it was found; later calls attach again. While attached, Node has a port
+ * open to every local user and can't finish exiting, so detach before any long wait. Node prints a
+ * few lines on its standard error for each attachment. */
+void vm_detach(Vm *vm);
+
+/* Detaches too. Accepts NULL. */
+void vm_close(Vm *vm);
+
+/* Fails early if the process exits. */
+bool vm_sleep(Vm *vm, uint64_t nanos, Error *error);
+
+typedef struct {
+    const char *function; /* java.util.HashMap.put, Parser.next, (anonymous) */
+    const char *place;    /* HashMap.java:612, /srv/app.js:7, Native Method */
+} VmFrame;
+
+typedef struct {
+    const char *thread;
+    VmFrame *frames; /* the innermost first; none in a Node that is idle */
+    size_t count;
+    bool deadlocked; /* the JVM found a deadlock, and this thread is in it */
+} VmStack;
+
+/* The stack of the thread that does the work: in Node the main one; in a JVM a deadlocked one, else
+ * the running one with the most CPU time, else the one with the most. It is kept in `arena`. */
+bool vm_stack(Vm *vm, uint64_t limit, hh_arena *arena, VmStack *stack, Error *error);
+
+/* The bytes of the heap in use, garbage included. Attaches to Node, and to a JVM that publishes no
+ * counters. */
+bool vm_heap_used(Vm *vm, uint64_t limit, uint64_t *bytes, Error *error);
+
+/* Never attaches. False unless it is worth asking vm_heap_used whether the heap passed `bytes`. */
+bool vm_heap_may_exceed(const Vm *vm, uint64_t bytes);
+
+typedef struct {
+    uint64_t limit;
+    bool keep_garbage;     /* a JVM dumps unreachable objects too, and skips the collection */
+    bool force;            /* don't check for room on the disk and in memory */
+    const char *stage_dir; /* where a JVM writes, as it sees the path; NULL finds a place */
+
+    /* If set, called when the checks have passed and the process is about to pause. */
+    void (*before_pause)(void *context, uint64_t heap_used);
+    void *context;
+} CaptureOptions;
+
+typedef struct {
+    uint64_t heap_used; /* just before */
+    uint64_t file_bytes;
+    uint64_t pause_nanos; /* from the request to the answer */
+} Capture;
+
+/* Writes the heap to an open Output, which the caller then commits or discards. Node's memory about
+ * doubles meanwhile. */
+bool vm_capture(Vm *vm, const CaptureOptions *options, Output *output, Capture *capture,
+                Error *error);
+
+#endif
