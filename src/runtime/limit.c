@@ -153,7 +153,7 @@ static bool parse_limit(Span text, Limit *limit) {
 static hh_status parse_rule(Span text, Rule **list) {
     const char *equals = memrchr(text.start, '=', length_of(text));
     Span kind = span_of("*"), name = equals ? trimmed(text.start, equals) : kind;
-    const char *at = memchr(name.start, '@', length_of(name));
+    const char *at = equals ? memchr(name.start, '@', length_of(name)) : NULL;
     if (at) {
         kind = trimmed(name.start, at);
         name = trimmed(at + 1, name.end);
