@@ -521,7 +521,8 @@ static const char *read_program(const char *path) {
     bool readable = file && !ferror(file);
     if (!readable) perror(path);
     if (file) fclose(file);
-    if (readable && length < sizeof text && strlen(text) == length) return text;
+    if (readable && length < sizeof text && strlen(text) == length)
+        return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text; /* a byte order mark */
     if (readable) fprintf(stderr, "%s: not a text of under 256 KiB\n", path);
     return NULL;
 }

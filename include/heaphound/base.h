@@ -2,7 +2,8 @@
  *
  * The library never exits, aborts or prints unless it is configured to. A function that returns a
  * pointer returns NULL on failure; the others return an hh_status. A call that fails changes
- * nothing, unless its comment says otherwise.
+ * nothing, unless its comment says otherwise. A callback must return: no exception or longjmp may
+ * pass through the library.
  *
  * In every options struct zero means the default, and NULL means all defaults. Start from `{0}`:
  * later releases give the `reserved` fields a meaning without changing the struct's size.

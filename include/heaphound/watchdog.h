@@ -57,7 +57,8 @@ typedef struct hh_watchdog_options {
 } hh_watchdog_options;
 
 /* Watches all jobs, those already running too. Fails with HH_INVALID if a watchdog is running, or
- * if the signal cannot be caught or has a handler already. A child of fork has no watchdog. */
+ * if the signal cannot be caught or has a handler already.
+ * A child of fork has no watchdog; if it will use jobs, stop the watchdog before forking. */
 HH_API hh_status hh_watchdog_start(const hh_watchdog_options *options);
 
 /* Waits for its thread to end, and gives the signal back. Does nothing if none is running. */

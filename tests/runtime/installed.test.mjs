@@ -162,7 +162,7 @@ test('the type checker infers types, and survives both of its diseases', () => {
 });
 
 test('the type checker names what is wrong with a line', () => {
-  const program = write('wrong.ml', ['f = (1', 'f = 1)', 'f = ()', 'f 1 = 1', 'f', '', 'f = g', 'f = \\x',
+  const program = write('wrong.ml', ['\ufefff = (1', 'f = 1)', 'f = ()', 'f 1 = 1', 'f', '', 'f = g', 'f = \\x',
     `f = ${'('.repeat(5000)}`, 'f x = if x zero (show x)'].join('\r\n'));
   assert.deepEqual(lines(example('typecheck', program)).slice(0, 9), [
     'line 1 has unbalanced brackets', 'line 2 has unbalanced brackets', 'line 3 lacks an expression',
