@@ -3,6 +3,7 @@ project(heaphound VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Finds why a compiler, build daemon or service eats memory or hangs")
 
 option(HEAPHOUND_TESTS "Build the tests; they need cmocka, Node and a JDK" OFF)
+option(HEAPHOUND_LIBRARY_ONLY "Build only libheaphound, which needs no other package" OFF)
 option(HEAPHOUND_WERROR "Treat compiler warnings as errors" OFF)
 set(HEAPHOUND_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -34,6 +35,10 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Parts.cmake)
 find_package(Threads REQUIRED)
+if(HEAPHOUND_LIBRARY_ONLY)
+  add_subdirectory(src/runtime)
+  return()
+endif()
 find_package(PkgConfig REQUIRED)
 
 add_parts(src)

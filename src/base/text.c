@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
+#include <xxhash.h>
 
 #include "base/macros.h"
 
@@ -131,6 +132,10 @@ void text_cut(Text *text, size_t length) {
 void text_free(Text *text) {
     free(text->bytes);
     *text = (Text){0};
+}
+
+uint64_t text_key(const char *bytes, size_t length) {
+    return XXH3_64bits(bytes, length) >> 1;
 }
 
 bool starts_with(const char *string, const char *prefix) {

@@ -52,6 +52,9 @@ size_t utf8_width(const char *string, size_t length);
 /* Whether text_add_inert would spell this character out. */
 bool is_control(int32_t code_point);
 
+/* A hash of the bytes that can be a key of an IntMap. */
+uint64_t text_key(const char *bytes, size_t length);
+
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 

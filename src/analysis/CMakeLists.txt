@@ -1,0 +1,1 @@
+add_part(analysis USES heap)

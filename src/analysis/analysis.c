@@ -1,0 +1,90 @@
+#include "analysis/analysis.h"
+
+#include "base/parallel.h"
+#include "base/progress.h"
+
+typedef struct {
+    Analysis *analysis;
+    uint64_t *shared;
+    Lineage lineage;
+} Searches;
+
+/* The two searches are serial, but neither needs the other. */
+static bool run_search(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker;
+    Searches *searches = context;
+    Analysis *analysis = searches->analysis;
+    if (task == 1)
+        return analysis->reach.parents || reach_find(&analysis->reach, analysis->heap, error);
+    return find_dominators(heap_ownership(analysis->heap), searches->shared, &searches->lineage,
+                           error);
+}
+
+static bool make_tree(Analysis *analysis, Error *error) {
+    const Graph *graph = heap_ownership(analysis->heap);
+    progress_phase("dominate");
+    Searches searches = {analysis, find_shared_nodes(graph, error)};
+    bool ok = searches.shared && parallel_for(2, run_search, &searches, error);
+    progress_phase("retain");
+    ok = ok && add_weakly_held(graph, analysis->reach.strong, &searches.lineage, error) &&
+         tree_arrange(&analysis->tree, &searches.lineage, analysis->heap, NULL, error);
+    lineage_free(&searches.lineage);
+    return ok;
+}
+
+static bool note_places(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    Analysis *analysis = context;
+    for (size_t place = from; place < to; place++)
+        analysis->places[analysis->tree.nodes[place]] = (Place)place;
+    return true;
+}
+
+static bool note_dominators(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    Analysis *analysis = context;
+    const Tree *tree = &analysis->tree;
+    for (Place parent = (Place)from; parent < to; parent++)
+        FOR_EACH_CHILD (child, tree, parent)
+            analysis->dominators[tree->nodes[child]] = tree->nodes[parent];
+    return true;
+}
+
+static bool make_by_node(Analysis *analysis, uint32_t **column, RangeTask *fill, Error *error) {
+    if (*column) return true;
+    *column = COLUMN_NEW("tree", analysis->heap->graph.count, uint32_t, error);
+    return *column && parallel_ranges(analysis->tree.count, fill, analysis, error);
+}
+
+bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
+    const Heap *heap = analysis->heap;
+    if (needs & (NEED_TREE | NEED_PLACES | NEED_DOMINATORS) && !analysis->tree.count &&
+        !make_tree(analysis, error))
+        return false;
+    if (needs && !analysis->reach.parents) {
+        progress_phase("reach");
+        if (!reach_find(&analysis->reach, heap, error)) return false;
+    }
+    if (needs & NEED_DISTANCES && !analysis->distances &&
+        !(analysis->distances = reach_distances(&analysis->reach, heap->graph.count, error)))
+        return false;
+    return (!(needs & NEED_PLACES) ||
+            make_by_node(analysis, &analysis->places, note_places, error)) &&
+           (!(needs & NEED_DOMINATORS) ||
+            make_by_node(analysis, &analysis->dominators, note_dominators, error));
+}
+
+uint32_t analysis_bytes_per_object(unsigned needs) {
+    unsigned columns = (unsigned)__builtin_popcount(needs & ~(unsigned)(NEED_REACH | NEED_TREE));
+    bool has_tree = needs & (NEED_TREE | NEED_PLACES | NEED_DOMINATORS);
+    return 4 * (columns + (needs != 0) + (has_tree ? 4 : 0));
+}
+
+void analysis_free(Analysis *analysis) {
+    reach_free(&analysis->reach);
+    tree_free(&analysis->tree);
+    column_free(analysis->places);
+    column_free(analysis->dominators);
+    column_free(analysis->distances);
+    *analysis = (Analysis){analysis->heap};
+}

@@ -1,0 +1,47 @@
+/* analysis.h - the columns that are derived from a heap, each made when it is first needed.
+ *
+ * Set `heap` and zero the rest. Threads may share an analysis while nobody asks it for more.
+ */
+#ifndef ANALYSIS_ANALYSIS_H
+#define ANALYSIS_ANALYSIS_H
+
+#include "analysis/reach.h"
+#include "analysis/tree.h"
+#include "heap/reader.h"
+
+enum {
+    NEED_REACH = 1 << 0,
+    NEED_TREE = 1 << 1, /* which brings `reach` with it */
+    NEED_PLACES = 1 << 2,
+    NEED_DOMINATORS = 1 << 3,
+    NEED_DISTANCES = 1 << 4,
+};
+
+typedef struct {
+    const Heap *heap;
+    Reach reach;
+    Tree tree;           /* of dominators */
+    Place *places;       /* by node; ROOT_PLACE for one that isn't in the tree */
+    Node *dominators;    /* by node; NO_NODE for one that isn't in the tree */
+    uint32_t *distances; /* by node; 0 for one that isn't strongly reachable */
+} Analysis;
+
+bool analysis_need(Analysis *analysis, unsigned needs, Error *error);
+void analysis_free(Analysis *analysis);
+
+/* About how much memory these needs take at their peak. */
+uint32_t analysis_bytes_per_object(unsigned needs);
+
+/* ROOT_PLACE if the node isn't in the tree. Without NEED_PLACES this is a scan. */
+static inline Place analysis_place_of(const Analysis *analysis, Node node) {
+    return analysis->places ? analysis->places[node] : tree_search(&analysis->tree, node);
+}
+
+/* Whether the dominator tree takes this edge of heap_ownership() into account. */
+static inline bool analysis_counts_edge(const Analysis *analysis, Edge edge) {
+    const uint64_t *strong = analysis->reach.strong;
+    return analysis->heap->ownership.count || !bitmap_has(strong, edge.to) ||
+           (edge.run != RUN_WEAK && bitmap_has(strong, edge.from));
+}
+
+#endif

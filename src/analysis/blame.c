@@ -1,0 +1,191 @@
+#include "analysis/blame.h"
+
+#include <string.h>
+
+#include "analysis/referrers.h"
+
+enum { SAMPLE = 1024, EDGES_PER_RANGE = 4096, MOST_CLAIMS = 256, FURTHEST_LOADER = 256 };
+
+typedef struct {
+    Place place;
+    uint32_t pile;
+    uint64_t bytes; /* which it stands for */
+} Witness;
+
+typedef struct {
+    const Analysis *analysis;
+    const Piles *piles;
+    Blame *blames;
+    HolderFinder finder;
+    VEC(Witness) witnesses;
+    IntMap by_node; /* a witness's place in that list, plus one */
+    Error *error;
+} Inquiry;
+
+static Node node_of(const Inquiry *self, const Witness *witness) {
+    return self->analysis->tree.nodes[witness->place];
+}
+
+/* Picks a member each time the running total passes another step, so large ones are never missed.
+ */
+static bool sample_members(Inquiry *self, uint32_t pile, const Places *members) {
+    const Tree *tree = &self->analysis->tree;
+    uint64_t total = 0, since_last = 0;
+    FOR_EACH (member, members) total += tree_retained(tree, *member);
+    uint64_t step = members->count > SAMPLE ? total / SAMPLE : 0;
+    FOR_EACH (member, members) {
+        since_last += tree_retained(tree, *member);
+        if (since_last < step || !self->analysis->reach.parents[tree->nodes[*member]]) continue;
+        if (!vec_push(&self->witnesses, "suspects", self->error,
+                      (Witness){*member, pile, since_last}) ||
+            !intmap_put(&self->by_node, tree->nodes[*member], self->witnesses.count, self->error))
+            return false;
+        self->blames[pile].bytes += since_last;
+        since_last = 0;
+    }
+    return true;
+}
+
+/* A thread is no field's to let go of; what matters is who holds the things under it. */
+static bool sample_pile(Inquiry *self, uint32_t index) {
+    const Tree *tree = &self->analysis->tree;
+    const Pile *pile = &self->piles->piles.items[index];
+    if (!heap_thread_at(self->analysis->heap, tree->nodes[pile->members.items[0]]))
+        return sample_members(self, index, &pile->members);
+    Places children = {0};
+    bool ok = true;
+    FOR_EACH (member, &pile->members)
+        FOR_EACH_CHILD (child, tree, *member)
+            if (!bitmap_has(self->piles->carved, child))
+                ok = ok && vec_push(&children, "suspects", self->error, child);
+    ok = ok && sample_members(self, index, &children);
+    vec_free(&children);
+    return ok;
+}
+
+static bool belongs_to(const Heap *heap, Node node, Node loader) {
+    const HeapClass *mirrored = heap_class_mirrored(heap, node);
+    return node == loader || (mirrored ? mirrored : heap_class_of(heap, node))->loader == loader;
+}
+
+/* The edge by which the way to `edge` first enters what the loader defines. */
+static Edge into_loader(const Analysis *analysis, Edge edge, Node loader) {
+    Node outermost = NO_NODE, node = edge.from;
+    for (int steps = 0; node != ROOT && steps < FURTHEST_LOADER; steps++) {
+        if (belongs_to(analysis->heap, node, loader)) outermost = node;
+        node = analysis->reach.parents[node];
+    }
+    return outermost ? edge_to(analysis, outermost) : edge;
+}
+
+static bool hear(Inquiry *self, const Witness *witness, Edge edge) {
+    Node loader = idle_loader_at(self->piles, self->analysis->heap, edge.to);
+    Holder holder;
+    if (!find_holder(&self->finder, loader ? into_loader(self->analysis, edge, loader) : edge,
+                     &holder, self->error))
+        return false;
+    Blame *blame = &self->blames[witness->pile];
+    size_t at = 0;
+    while (at < blame->claims.count && !same_holder(blame->claims.items[at].link, holder.link))
+        at++;
+    if (at == MOST_CLAIMS) return true;
+    if (at == blame->claims.count &&
+        !vec_push(&blame->claims, "suspects", self->error, (Claim){holder.link, edge}))
+        return false;
+    Claim *claim = &blame->claims.items[at];
+    if (claim->last_member == edge.to) return true;
+    claim->last_member = edge.to;
+    claim->bytes += witness->bytes;
+    claim->changes += claim->last_holding != holder.edge.from;
+    claim->last_holding = holder.edge.from;
+    uint64_t retained = tree_retained(&self->analysis->tree, witness->place);
+    if (retained > claim->largest_member) {
+        claim->largest_member = retained;
+        claim->way_in = edge;
+    }
+    return true;
+}
+
+/* References from inside a witness lead back to it and hold nothing, and neither do those from
+ * objects that aren't strongly reachable. A pile with others inside it gets no second holder. */
+static bool find_other_edges(Inquiry *self, Edges *out) {
+    const Analysis *analysis = self->analysis;
+    const Tree *tree = &analysis->tree;
+    Node count = analysis->heap->graph.count;
+    uint64_t *targets = bitmap_new("search", count, self->error), total;
+    uint64_t *sources = targets ? bitmap_new("search", count, self->error) : NULL;
+    bool ok = sources != NULL;
+    if (ok) {
+        FOR_EACH (witness, &self->witnesses) {
+            if (self->piles->piles.items[witness->pile].is_carved) continue;
+            bitmap_add(targets, node_of(self, witness));
+            for (Place place = witness->place; place < tree->ends[witness->place]; place++)
+                bitmap_add(sources, tree->nodes[place]);
+        }
+        for (size_t word = 0; word < bitmap_words(count); word++)
+            sources[word] = analysis->reach.strong[word] & ~sources[word];
+        ReferrerQuery query = {targets, sources, false, EDGES_PER_RANGE};
+        ok = find_referrers(&analysis->heap->graph, query, out, &total, self->error);
+    }
+    column_free(targets);
+    column_free(sources);
+    return ok;
+}
+
+static int by_target(const void *left, const void *right) {
+    const Edge *a = left, *b = right;
+    if (a->to != b->to) return COMPARE(a->to, b->to);
+    if (a->from != b->from) return COMPARE(a->from, b->from);
+    return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->slot, b->slot);
+}
+
+/* Each witness's edges are heard together, that of its shortest path first. */
+static bool hear_all(Inquiry *self) {
+    Edges edges = {0};
+    bool ok = find_other_edges(self, &edges);
+    FOR_EACH (witness, &self->witnesses)
+        ok = ok && vec_push(&edges, "search", self->error, (Edge){NO_NODE, node_of(self, witness)});
+    vec_sort(&edges, by_target);
+    for (size_t at = 0; ok && at < edges.count; at++) {
+        Edge edge = edges.items[at];
+        const Witness *witness = &self->witnesses.items[intmap_get(&self->by_node, edge.to) - 1];
+        ok = hear(self, witness, edge.from ? edge : edge_to(self->analysis, edge.to));
+    }
+    vec_free(&edges);
+    return ok;
+}
+
+/* A field before a bare root. Of two that hold about as much, the one with fewer holding objects:
+ * a registry, and not the million things that mention its entries. */
+static bool outranks(const Claim *a, const Claim *b) {
+    if (is_holder(a->link) != is_holder(b->link)) return is_holder(a->link);
+    bool about_equal = MIN(a->bytes, b->bytes) >= MAX(a->bytes, b->bytes) / 10 * 9;
+    if (!about_equal) return a->bytes > b->bytes;
+    if (a->changes != b->changes) return a->changes < b->changes;
+    return a->link.kind != LINK_LOCAL && b->link.kind == LINK_LOCAL;
+}
+
+/* By selection, since "about as much" is no order that qsort could rely on. */
+static void rank_claims(Blame *blame) {
+    Claim *claims = blame->claims.items;
+    for (size_t at = 0; at < blame->claims.count; at++) {
+        size_t best = at;
+        for (size_t other = at + 1; other < blame->claims.count; other++)
+            if (outranks(&claims[other], &claims[best])) best = other;
+        Claim chosen = claims[best];
+        memmove(&claims[at + 1], &claims[at], (best - at) * sizeof *claims);
+        claims[at] = chosen;
+    }
+}
+
+bool blame_piles(const Analysis *analysis, const Piles *piles, Blame *out, Error *error) {
+    Inquiry self = {analysis, piles, out, {analysis}, .error = error};
+    bool ok = true;
+    for (uint32_t pile = 0; ok && pile < piles->piles.count; pile++) ok = sample_pile(&self, pile);
+    ok = ok && hear_all(&self);
+    for (size_t pile = 0; pile < piles->piles.count; pile++) rank_claims(&out[pile]);
+    holder_finder_free(&self.finder);
+    vec_free(&self.witnesses);
+    intmap_free(&self.by_node);
+    return ok;
+}

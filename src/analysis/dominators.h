@@ -1,0 +1,28 @@
+/* dominators.h - the immediate dominator of every node that the root reaches strongly. */
+#ifndef ANALYSIS_DOMINATORS_H
+#define ANALYSIS_DOMINATORS_H
+
+#include "heap/graph.h"
+
+/* A tree as a list in which every entry comes after its parent. Entry 0 is the root. */
+typedef struct {
+    Node *nodes;       /* one that isn't below the graph's count is a shape's, and no object */
+    uint32_t *parents; /* entries, not nodes */
+    uint32_t count;
+} Lineage;
+
+/* With room for `capacity` entries. Free it even after a failure. */
+bool lineage_init(Lineage *lineage, size_t capacity, Error *error);
+void lineage_free(Lineage *lineage);
+
+/* A bitmap of the nodes that may have more than one strong reference to them. */
+uint64_t *find_shared_nodes(const Graph *graph, Error *error);
+
+/* Takes over `shared`, and uses one thread. The lineage has room for all of the graph's nodes. */
+bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *error);
+
+/* Adds what the root reaches only with the help of weak references. A reference from there counts
+ * only if its target isn't in the bitmap `strong`, so no dominator that was found changes. */
+bool add_weakly_held(const Graph *graph, const uint64_t *strong, Lineage *lineage, Error *error);
+
+#endif

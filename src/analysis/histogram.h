@@ -1,0 +1,33 @@
+/* histogram.h - counts and sizes by class, or by any grouping of classes. */
+#ifndef ANALYSIS_HISTOGRAM_H
+#define ANALYSIS_HISTOGRAM_H
+
+#include "analysis/analysis.h"
+
+typedef struct {
+    ClassId class; /* the one that stands for the group */
+    uint64_t count, shallow, retained;
+} ClassTotal;
+
+/* While it is being filled, item i is class i's. */
+typedef VEC(ClassTotal) Histogram;
+
+bool histogram_init(Histogram *histogram, const Heap *heap, Error *error);
+
+static inline void histogram_add(Histogram *histogram, const Heap *heap, ClassId class,
+                                 uint64_t size) {
+    histogram->items[class].count += size || !heap->skips_empty_objects;
+    histogram->items[class].shallow += size;
+}
+
+/* Adds up namesakes, drops the root and what has no objects, and puts the largest first: by
+ * retained size, then by shallow size. */
+void histogram_finish(Histogram *histogram, const Heap *heap, bool join_namesakes);
+
+typedef enum { BY_CLASS, BY_PACKAGE, BY_LOADER } Grouping;
+
+/* Needs the tree. A group retains what its members do that no other member dominates. */
+bool histogram_of_heap(const Analysis *analysis, Grouping grouping, bool with_unreachable,
+                       Histogram *out, Error *error);
+
+#endif

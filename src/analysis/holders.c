@@ -1,0 +1,104 @@
+#include "analysis/holders.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_CHAIN_LINK = 8, /* references from one cell of a chain to the next */
+    MOST_KEYS = 8,          /* a thread local's key can be held through its own value */
+    REMEMBER_EVERY = 32,
+};
+
+Link link_of(const Heap *heap, Edge edge) {
+    Link link = heap->reader->link(heap, edge);
+    if (!link.owner && link.kind != LINK_STATIC && link.kind != LINK_ROOT) {
+        link.owner = heap_class_of(heap, edge.from)->name;
+        link.owner_brief = heap_class_of(heap, edge.from)->brief;
+    }
+    if (!link.owner_brief) link.owner_brief = link.owner;
+    return link;
+}
+
+/* If the edge's target is a cell of a chain, the cell before it; else NO_NODE. */
+static Node cell_before(const Analysis *analysis, Edge edge) {
+    const Heap *heap = analysis->heap;
+    if (heap_is(heap, edge.to, TRAIT_CONTAINER | TRAIT_SCAFFOLD)) return NO_NODE;
+    ClassId class = heap_class_id(heap, edge.to);
+    Node above = edge.from;
+    for (int step = 0; step < LONGEST_CHAIN_LINK && !heap_is(heap, above, TRAIT_SCAFFOLD); step++) {
+        if (heap_class_id(heap, above) == class) return above;
+        above = analysis->reach.parents[above];
+    }
+    return NO_NODE;
+}
+
+/* The node whose holder is this edge's too, or NO_NODE if the edge ends the search. */
+static Node look_further(const Analysis *analysis, Holder step, int *keys) {
+    if (step.edge.from == ROOT) return NO_NODE;
+    if (step.link.kind == LINK_FIELD) return cell_before(analysis, step.edge);
+    if (is_holder(step.link)) return NO_NODE;
+    bool follows_key = step.link.kind == LINK_KEYED && analysis->reach.parents[step.link.key] &&
+                       ++*keys <= MOST_KEYS;
+    return follows_key ? step.link.key : step.edge.from;
+}
+
+static bool remember(HolderFinder *finder, Holder holder, Error *error) {
+    if (!finder->passed.count) return true;
+    if (!vec_push(&finder->holders, "paths", error, holder)) return false;
+    FOR_EACH (node, &finder->passed)
+        if (!intmap_put(&finder->known, *node, finder->holders.count, error)) return false;
+    return true;
+}
+
+bool find_holder(HolderFinder *finder, Edge edge, Holder *out, Error *error) {
+    const Analysis *analysis = finder->analysis;
+    const Heap *heap = analysis->heap;
+    finder->passed.count = 0;
+    *out = (Holder){link_of(heap, edge), edge};
+    int keys = 0;
+    Node node = look_further(analysis, *out, &keys);
+    for (size_t steps = 0; node; steps++) {
+        uint64_t known = intmap_get(&finder->known, node);
+        if (known) {
+            *out = finder->holders.items[known - 1];
+            break;
+        }
+        if (steps % REMEMBER_EVERY == 0 && !vec_push(&finder->passed, "paths", error, node))
+            return false;
+        /* Finding the slot in a long array would take a scan, and say nothing. */
+        Node parent = analysis->reach.parents[node];
+        if (heap_is(heap, parent, TRAIT_ARRAY) && heap_is(heap, parent, TRAIT_CONTAINER)) {
+            node = parent;
+            continue;
+        }
+        edge = edge_to(analysis, node);
+        *out = (Holder){link_of(heap, edge), edge};
+        node = look_further(analysis, *out, &keys);
+    }
+    return remember(finder, *out, error);
+}
+
+void holder_finder_free(HolderFinder *finder) {
+    intmap_free(&finder->known);
+    vec_free(&finder->holders);
+    vec_free(&finder->passed);
+}
+
+static bool same_text(const char *a, const char *b) {
+    return a == b || (a && b && !strcmp(a, b));
+}
+
+bool same_holder(Link a, Link b) {
+    return (a.kind == LINK_LOCAL) == (b.kind == LINK_LOCAL) && same_text(a.name, b.name) &&
+           same_text(a.owner, b.owner);
+}
+
+void spell_holder(Text *out, Link link, bool brief) {
+    if (link.kind == LINK_LOCAL) text_add(out, "local in ");
+    if (link.owner) {
+        text_add(out, brief ? link.owner_brief : link.owner);
+        text_add(out, *link.name == '[' ? "" : ".");
+    } else if (link.kind == LINK_STATIC) {
+        text_add(out, "static ");
+    }
+    text_add(out, link.name);
+}

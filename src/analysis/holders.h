@@ -1,0 +1,40 @@
+/* holders.h - the field that a person would go and fix. Needs reach.
+ *
+ * It is the last one on the way to an object that isn't inside a collection, or a link of a chain.
+ */
+#ifndef ANALYSIS_HOLDERS_H
+#define ANALYSIS_HOLDERS_H
+
+#include "analysis/paths.h"
+
+typedef struct {
+    Link link; /* LINK_ROOT if no field leads there */
+    Edge edge;
+} Holder;
+
+/* Remembers answers, since many objects share the way up. Set `analysis` and zero the rest. */
+typedef struct {
+    const Analysis *analysis;
+    IntMap known; /* from a node to its holder's place in `holders`, plus one */
+    VEC(Holder) holders;
+    Nodes passed;
+} HolderFinder;
+
+/* The holder of `edge.to` when it is reached through this edge, whose source is reachable. */
+bool find_holder(HolderFinder *finder, Edge edge, Holder *out, Error *error);
+void holder_finder_free(HolderFinder *finder);
+
+static inline bool is_holder(Link link) {
+    return link.kind == LINK_FIELD || link.kind == LINK_STATIC || link.kind == LINK_LOCAL;
+}
+
+/* The link with its owner filled in, where the reader leaves that to the object's class. */
+Link link_of(const Heap *heap, Edge edge);
+
+/* Equal for links that are spelled alike. */
+bool same_holder(Link a, Link b);
+
+/* Adds `CLASS.FIELD`, `static NAME` or `local in CLASS.METHOD`. `brief` leaves the package out. */
+void spell_holder(Text *out, Link link, bool brief);
+
+#endif

@@ -1,0 +1,72 @@
+#include "analysis/referrers.h"
+
+#include "base/parallel.h"
+
+typedef struct {
+    Edges edges;
+    uint64_t total;
+} Found;
+
+typedef struct {
+    const Graph *graph;
+    ReferrerQuery query;
+    uint64_t *shapes; /* a bitmap of those whose common references include a target */
+    Found *found;     /* for each range */
+} Scan;
+
+static inline bool run_has_target(const uint32_t *slot, const uint64_t *targets) {
+    bool found = false;
+    for (uint32_t value = slot ? 0 : LAST_SLOT; !(value & LAST_SLOT);) {
+        value = *slot++;
+        found |= bitmap_has(targets, value & ~LAST_SLOT);
+    }
+    return found;
+}
+
+/* Nearly every node fails this test, which is cheaper than a walk of its edges. */
+static inline bool may_refer(const Scan *scan, Node node) {
+    const Graph *graph = scan->graph;
+    return run_has_target(graph_run(graph, node), scan->query.targets) ||
+           (scan->query.with_weak && bitmap_has(graph->weak_holders, node)) ||
+           (graph->shape_count && bitmap_has(scan->shapes, graph->kinds[node] & graph->shape_mask));
+}
+
+static bool scan_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker;
+    const Scan *scan = context;
+    ReferrerQuery query = scan->query;
+    Found *found = &scan->found[from / RANGE_ITEMS];
+    for (Node node = (Node)from; node < to; node++) {
+        if ((query.sources && !bitmap_has(query.sources, node)) || !may_refer(scan, node)) continue;
+        FOR_EACH_EDGE (walk, scan->graph, node) {
+            if (!bitmap_has(query.targets, walk.edge.to) ||
+                (walk.edge.run == RUN_WEAK && !query.with_weak))
+                continue;
+            if (found->total++ < query.most_per_range &&
+                !vec_push(&found->edges, "search", error, walk.edge))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_t *total,
+                    Error *error) {
+    size_t ranges = howmany(graph->count, RANGE_ITEMS);
+    Scan scan = {graph, query};
+    bool ok = (scan.shapes = bitmap_new("search", graph->shape_count, error)) &&
+              (scan.found = COLUMN_NEW("search", ranges, Found, error));
+    for (uint32_t shape = 0; ok && shape < graph->shape_count; shape++)
+        if (run_has_target(graph_run(graph, graph->count + shape), query.targets))
+            bitmap_add(scan.shapes, shape);
+    ok = ok && parallel_ranges(graph->count, scan_range, &scan, error);
+    *total = 0;
+    for (size_t range = 0; scan.found && range < ranges; range++) {
+        *total += scan.found[range].total;
+        FOR_EACH (edge, &scan.found[range].edges) ok = ok && vec_push(out, "search", error, *edge);
+        vec_free(&scan.found[range].edges);
+    }
+    column_free(scan.found);
+    column_free(scan.shapes);
+    return ok;
+}

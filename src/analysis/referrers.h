@@ -1,0 +1,20 @@
+/* referrers.h - the edges into a few objects, by one parallel scan of the graph. */
+#ifndef ANALYSIS_REFERRERS_H
+#define ANALYSIS_REFERRERS_H
+
+#include "heap/graph.h"
+
+typedef VEC(Edge) Edges;
+
+typedef struct {
+    const uint64_t *targets; /* a bitmap */
+    const uint64_t *sources; /* a bitmap of the nodes to look at, or NULL for all */
+    bool with_weak;
+    size_t most_per_range; /* of every RANGE_ITEMS nodes; the rest are only counted */
+} ReferrerQuery;
+
+/* Gives the edges in the order of their sources. */
+bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_t *total,
+                    Error *error);
+
+#endif

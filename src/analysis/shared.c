@@ -1,0 +1,55 @@
+/* Finds the nodes that more than one slot leads to, in one pass over the slots as they lie. Weak
+ * slots, and those of garbage, count too: calling a private node shared only costs a little time.
+ */
+#include "analysis/dominators.h"
+#include "base/parallel.h"
+
+/* Each part has two bitmaps of its own, so more parts would cost more memory than they save time.
+ */
+enum { MOST_PARTS = 4 };
+
+typedef struct {
+    uint64_t once, again;
+} Sightings;
+
+typedef struct {
+    const Graph *graph;
+    size_t parts;
+    Sightings *sightings[MOST_PARTS];
+} Survey;
+
+static bool survey_part(void *context, size_t part, unsigned worker, Error *error) {
+    (void)worker;
+    Survey *survey = context;
+    const Graph *graph = survey->graph;
+    Sightings *words = survey->sightings[part] =
+        COLUMN_NEW("search", bitmap_words(graph->count), Sightings, error);
+    if (!words) return false;
+    const uint32_t *slot = graph->slots + graph->slots_taken * part / survey->parts;
+    const uint32_t *end = graph->slots + graph->slots_taken * (part + 1) / survey->parts;
+    for (; slot < end; slot++) {
+        Node target = *slot & ~LAST_SLOT;
+        Sightings *word = &words[target / 64];
+        uint64_t bit = UINT64_C(1) << target % 64;
+        word->again |= word->once & bit;
+        word->once |= bit;
+    }
+    return true;
+}
+
+uint64_t *find_shared_nodes(const Graph *graph, Error *error) {
+    Survey survey = {graph, MIN(parallel_workers(), MOST_PARTS)};
+    uint64_t *shared = parallel_for(survey.parts, survey_part, &survey, error)
+                           ? bitmap_new("search", graph->count, error)
+                           : NULL;
+    for (size_t word = 0; shared && word < bitmap_words(graph->count); word++) {
+        uint64_t once = 0;
+        for (size_t part = 0; part < survey.parts; part++) {
+            Sightings sightings = survey.sightings[part][word];
+            shared[word] |= sightings.again | (once & sightings.once);
+            once |= sightings.once;
+        }
+    }
+    for (size_t part = 0; part < survey.parts; part++) column_free(survey.sightings[part]);
+    return shared;
+}

@@ -1,0 +1,190 @@
+#include "analysis/tree.h"
+
+#include <wchar.h>
+
+#include "base/parallel.h"
+
+typedef struct {
+    Tree *tree;
+    Lineage *lineage;
+    const Heap *heap;
+    const uint64_t *counted;
+    uint32_t *ends;    /* by entry */
+    uint64_t *weights; /* for each range of places: its own, and then that of all before it */
+} Arranger;
+
+static bool is_object_entry(const Arranger *self, size_t entry) {
+    return self->lineage->nodes[entry] < self->heap->graph.count;
+}
+
+/* Turns each entry's parent into its own place, and finds its end. An entry that is dropped takes
+ * no place, so its children become its parent's. */
+static void assign_places(Arranger *self) {
+    uint32_t *parents = self->lineage->parents, *sizes = self->ends;
+    for (uint32_t entry = self->lineage->count; --entry;)
+        sizes[parents[entry]] += sizes[entry] += is_object_entry(self, entry);
+    self->tree->count = sizes[0] + 1;
+
+    uint32_t *next_free = sizes, *places = parents; /* each is overwritten just as it is used up */
+    next_free[0] = 1;
+    for (uint32_t entry = 1; entry < self->lineage->count; entry++) {
+        Place place = next_free[parents[entry]];
+        next_free[parents[entry]] = place + sizes[entry];
+        next_free[entry] = place + is_object_entry(self, entry);
+        places[entry] = is_object_entry(self, entry) ? place : UINT32_MAX;
+    }
+}
+
+typedef struct {
+    const uint32_t *places, *from;
+    uint32_t *to;
+} Scatter;
+
+static bool scatter(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    const Scatter *job = context;
+    for (size_t entry = from; entry < to; entry++)
+        if (job->places[entry] != UINT32_MAX) job->to[job->places[entry]] = job->from[entry];
+    return true;
+}
+
+static uint64_t weight_of(const Arranger *self, Place place) {
+    Node node = self->tree->nodes[place];
+    return self->counted ? bitmap_has(self->counted, node) : heap_size_of(self->heap, node);
+}
+
+static bool sum_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    const Arranger *self = context;
+    uint64_t sum = 0;
+    for (size_t place = from; place < to; place++) {
+        self->tree->weight_before[place] = (uint32_t)sum;
+        sum += weight_of(self, (Place)place);
+    }
+    self->weights[from / RANGE_ITEMS] = sum;
+    return true;
+}
+
+static bool shift_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+    (void)worker, (void)error;
+    const Arranger *self = context;
+    uint32_t before = (uint32_t)self->weights[from / RANGE_ITEMS];
+    for (size_t place = from; place < to; place++) self->tree->weight_before[place] += before;
+    return true;
+}
+
+static bool note_carries(Arranger *self, Place from, uint64_t sum, Error *error) {
+    Tree *tree = self->tree;
+    for (Place place = from; place < MIN(from + RANGE_ITEMS, tree->count); place++)
+        for (sum += weight_of(self, place); tree->carries.count < sum >> 32;)
+            if (!vec_push(&tree->carries, "tree", error, place + 1)) return false;
+    return true;
+}
+
+static bool sum_weights(Arranger *self, Error *error) {
+    Tree *tree = self->tree;
+    size_t ranges = howmany(tree->count, RANGE_ITEMS);
+    if (!(self->weights = COLUMN_NEW("tree", ranges, uint64_t, error)) ||
+        !parallel_ranges(tree->count, sum_range, self, error))
+        return false;
+    uint64_t sum = 0;
+    for (size_t range = 0; range < ranges; range++) {
+        uint64_t own = self->weights[range];
+        if ((sum + own) >> 32 != sum >> 32 &&
+            !note_carries(self, (Place)(range * RANGE_ITEMS), sum, error))
+            return false;
+        self->weights[range] = sum;
+        sum += own;
+    }
+    tree->weight_before[tree->count] = (uint32_t)sum;
+    return parallel_ranges(tree->count, shift_range, self, error);
+}
+
+/* Four columns at the most: each one that is used up becomes the next one's target. */
+bool tree_arrange(Tree *tree, Lineage *lineage, const Heap *heap, const uint64_t *counted,
+                  Error *error) {
+    Arranger self = {tree, lineage, heap, counted};
+    *tree = (Tree){0};
+    bool ok = (self.ends = COLUMN_NEW("tree", lineage->count + 1, uint32_t, error)) &&
+              (tree->nodes = COLUMN_NEW("tree", lineage->count, Node, error));
+    if (ok) {
+        assign_places(&self);
+        Scatter nodes = {lineage->parents, lineage->nodes, tree->nodes};
+        Scatter ends = {lineage->parents, self.ends, lineage->nodes};
+        ok = parallel_ranges(lineage->count, scatter, &nodes, error) &&
+             parallel_ranges(lineage->count, scatter, &ends, error);
+        tree->ends = lineage->nodes;
+        lineage->nodes = NULL;
+    }
+    lineage_free(lineage);
+    tree->weight_before = self.ends;
+    ok = ok && sum_weights(&self, error);
+    column_free(self.weights);
+    if (!ok) tree_free(tree);
+    return ok;
+}
+
+void tree_free(Tree *tree) {
+    column_free(tree->nodes);
+    column_free(tree->ends);
+    column_free(tree->weight_before);
+    vec_free(&tree->carries);
+    *tree = (Tree){0};
+}
+
+uint64_t tree_carried(const Tree *tree, Place place) {
+    size_t low = 0, high = tree->carries.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (tree->carries.items[middle] <= place)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (uint64_t)low << 32;
+}
+
+/* wmemchr is libc's vectorised search for a 32-bit value. */
+Place tree_search(const Tree *tree, Node node) {
+    _Static_assert(sizeof(wchar_t) == sizeof(Node), "wmemchr must step over nodes");
+    const wchar_t *nodes = (const wchar_t *)tree->nodes;
+    const wchar_t *found = wmemchr(nodes, (wchar_t)node, tree->count);
+    return found ? (Place)(found - nodes) : ROOT_PLACE;
+}
+
+typedef struct {
+    uint64_t retained;
+    Node node;
+    Place place;
+} Contender;
+
+static int largest_first(const void *left, const void *right) {
+    const Contender *a = left, *b = right;
+    return a->retained != b->retained ? COMPARE(b->retained, a->retained)
+                                      : COMPARE(a->node, b->node);
+}
+
+/* Gathers twice `top`, keeps the better half, and from then on lets in only what beats its worst.
+ */
+bool tree_keep_largest(const Tree *tree, Places *places, size_t top, Error *error) {
+    top = MIN(top, places->count);
+    size_t room = MIN(2 * top + 64, places->count), count = 0;
+    Contender *best = COLUMN_NEW("ranking", room, Contender, error), bar = {0, UINT32_MAX};
+    if (!best) return false;
+    for (size_t at = 0; top && at < places->count; at++) {
+        Place place = places->items[at];
+        Contender contender = {tree_retained(tree, place), tree->nodes[place], place};
+        if (largest_first(&contender, &bar) > 0) continue;
+        if (count == room) {
+            qsort(best, count, sizeof *best, largest_first);
+            count = top;
+            bar = best[top - 1];
+        }
+        best[count++] = contender;
+    }
+    qsort(best, count, sizeof *best, largest_first);
+    for (places->count = 0; places->count < top; places->count++)
+        places->items[places->count] = best[places->count].place;
+    column_free(best);
+    return true;
+}

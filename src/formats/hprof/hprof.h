@@ -1,0 +1,239 @@
+/* hprof.h - the HPROF reader's state, and its steps in the order in which they run.
+ *
+ * The file is read twice, both times in parallel. The census notes every id and keeps the class
+ * and root records; linking then turns each object into a kind and a run of references.
+ */
+#ifndef FORMATS_HPROF_HPROF_H
+#define FORMATS_HPROF_HPROF_H
+
+#include "formats/hprof/ids.h"
+#include "formats/hprof/records.h"
+#include "heap/build.h"
+#include "heap/reader.h"
+
+/* ---- As the file has it ---- */
+
+typedef struct {
+    uint64_t method, file; /* name ids */
+    uint32_t class_serial;
+    int32_t line;
+} FrameRecord;
+
+typedef struct {
+    uint64_t offset, id;
+    uint32_t thread;
+    uint32_t detail; /* a local's frame, or a thread's trace */
+    uint32_t tag;
+} RootRecord;
+
+typedef struct {
+    uint64_t offset; /* in the file */
+    uint64_t start;  /* in `class_bytes` */
+} ClassRecord;
+
+/* ---- Classes ---- */
+
+typedef struct {
+    const char *name;
+    ClassId owner;
+    uint32_t offset; /* among an instance's values in the file */
+    uint8_t type;
+    uint8_t link; /* a LinkKind */
+} JavaField;
+
+/* The superclass, the loader and the like are listed as statics too, which the VM made up. */
+typedef struct {
+    const char *name;
+    uint64_t bits;
+    uint8_t type;
+    bool made_up;
+} JavaStatic;
+
+/* A reference field that has one value in nearly all instances. */
+typedef struct {
+    ClassId class;
+    uint32_t field;
+    uint64_t id;
+} UsualValue;
+
+/* An instance's strong references in slot order: those that vary, then those with a usual value.
+ * One that has every usual value is of the class's usual shape, and needs no slots for them. */
+typedef struct {
+    uint32_t count, varying;
+    uint32_t *fields, *offsets;
+    uint64_t *usual_ids;
+    uint32_t weak_field; /* NO_FIELD if there is none */
+} SlotPlan;
+
+#define NO_FIELD UINT32_MAX
+
+static inline uint32_t shape_for(ClassId class, bool usual) {
+    return 2 * class + usual - 1; /* shape 0 is the root's */
+}
+
+typedef enum {
+    MEASURE_NOTHING,
+    MEASURE_CLASS,    /* the VM adds fields or padding that the dump doesn't show */
+    MEASURE_EACH,     /* its instances differ in size */
+    MEASURE_OFF_HEAP, /* a direct buffer */
+} Measure;
+
+typedef struct {
+    uint64_t id, super_id, loader_id; /* `id` is 0 for a class that has no record */
+    ClassId super;                    /* 0 if there is none */
+    uint32_t stated_size;
+    JavaField *fields; /* its own first, then its superclass's, as in an instance */
+    uint32_t field_count, own_field_count, value_bytes;
+    JavaStatic *statics;
+    uint32_t static_count;
+    SlotPlan slots;
+    Measure measure;
+    uint32_t least_gap; /* between an instance and the next object; 0 if not measured */
+    const struct CollectionType *collection;
+} JavaClass;
+
+/* ---- Sizes ---- */
+
+typedef struct {
+    uint32_t header, reference, alignment;
+    uint32_t array_bases[JAVA_TYPES];
+    bool fills_holes; /* fields may sit in a superclass's gaps, as they do from JDK 15 on */
+    bool has_addresses;
+    enum { FROM_UNSAFE, FROM_ADDRESSES, FROM_ANDROID, FROM_USER, FROM_NOTHING } origin;
+} Layout;
+
+static inline uint64_t round_to(uint64_t size, uint32_t power_of_two) {
+    return (size + power_of_two - 1) & ~(uint64_t)(power_of_two - 1);
+}
+
+static inline uint64_t array_size(const Layout *layout, unsigned type, uint64_t length) {
+    uint64_t size = layout->array_bases[type] + length * width_of(type, layout->reference);
+    return round_to(size, layout->alignment);
+}
+
+/* ---- The reader ---- */
+
+/* An edge out of the root: a GC root of some tag, or with user roots a static. */
+typedef struct {
+    uint32_t tag;
+    ClassId class;
+    uint32_t static_index;
+} RootEdge;
+
+typedef struct {
+    Heap *heap;
+
+    /* Plain data, which an index stores. */
+    unsigned id_size, minor_version;
+    VEC(char) name_text;
+    IntMap names;         /* from an id to its place in `name_text` */
+    IntMap class_names;   /* from a class's id to its name's */
+    IntMap class_serials; /* from a serial to a class's id */
+    VEC(FrameRecord) frames;
+    IntMap frame_places; /* from an id to its place in `frames`, plus one */
+    VEC(uint64_t) trace_words;
+    IntMap traces; /* from a serial to the place of its length and frame ids, plus one */
+    VEC(uint8_t) class_bytes;
+    VEC(ClassRecord) class_records;
+    VEC(RootRecord) roots;
+    VEC(RootEdge) root_edges;
+    VEC(uint32_t) first_local_slots; /* for each of the heap's threads */
+    VEC(UsualValue) usual_values;
+    Ids ids;
+    RankedBitmap anchors; /* nodes whose offset is known; the next node's record follows it */
+    uint64_t *anchor_offsets;
+    Layout layout;
+    bool utf16_big_endian;
+
+    /* Made from that. A class has the same index here as in the heap. */
+    VEC(JavaClass) classes;
+    IntMap classes_by_id;
+    IntMap thread_serials; /* from a serial to the thread's node */
+    ClassId array_classes[JAVA_TYPES], class_class, unknown_class;
+    bool has_odd_threads; /* some thread is not of a class that we know for one */
+
+    /* Needed only while loading. */
+    VEC(Span) segments, pieces;
+    uint64_t object_records, most_slots, id_bits;
+    uint64_t dangling, misfits, direct_buffers, direct_bytes;
+    const char *java_version;
+} Hprof;
+
+static inline const char *class_name(const Hprof *hprof, ClassId class) {
+    return hprof->heap->classes.items[class].name;
+}
+
+static inline ClassId class_with_id(const Hprof *hprof, uint64_t id) {
+    ClassId class = (ClassId)intmap_get(&hprof->classes_by_id, id);
+    return class ? class : hprof->unknown_class;
+}
+
+/* outline.c: the header and the top-level records. */
+bool hprof_recognises(const uint8_t *start, size_t length);
+SourceVetter hprof_vet;
+bool read_outline(Hprof *hprof, Error *error);
+
+/* names.c */
+bool add_name(Hprof *hprof, uint64_t id, const uint8_t *bytes, size_t length, Error *error);
+const char *name_with_id(const Hprof *hprof, uint64_t id); /* NULL if it has no record */
+const char *type_name(JavaType type);
+bool name_class(Heap *heap, const char *spelled, HeapClass *class, Error *error);
+
+/* census.c: the first pass. */
+bool take_census(Hprof *hprof, Error *error);
+
+/* classes.c: decodes the class records and, unless it has them already, gives the heap its own. */
+bool read_classes(Hprof *hprof, Error *error);
+ClassId class_named(const Hprof *hprof, const char *name); /* 0 if there is none */
+bool class_extends(const Hprof *hprof, ClassId class, ClassId ancestor);
+const JavaField *field_named(const JavaClass *class, const char *name);
+const JavaStatic *static_named(const Hprof *hprof, const char *class, const char *name);
+
+/* library.c: what is known about the JDK's and other libraries' classes. */
+bool recognise_classes(Hprof *hprof, bool set_traits, Error *error);
+
+/* sample.c: a look at a few objects from all over the file. */
+typedef void SampleVisitor(void *context, const Record *record, const uint8_t *values);
+bool visit_sample(const Hprof *hprof, SampleVisitor *visit, void *context, Error *error);
+
+/* shapes.c */
+bool find_usual_values(Hprof *hprof, Error *error);
+bool plan_slots(Hprof *hprof, Error *error);
+
+/* layout.c: how the VM laid out its objects. */
+bool find_layout(Hprof *hprof, Error *error);
+const char *describe_layout(Hprof *hprof, Error *error);
+
+/* sizes.c */
+uint32_t instance_size(const Hprof *hprof, const Layout *layout, ClassId class);
+bool settle_sizes(Hprof *hprof, Error *error);
+
+/* link.c: the second pass. */
+bool link_objects(Hprof *hprof, Error *error);
+
+/* roots.c */
+bool read_threads(Hprof *hprof, Error *error);
+bool hang_roots(Hprof *hprof, Error *error);
+
+/* labels.c */
+Link hprof_link(const Heap *heap, Edge edge);
+
+/* objects.c: reading one object again. A value that isn't there is VALUE_NONE. */
+bool locate(Cursor *cursor, Node node, Record *record);
+Value field_of(Cursor *cursor, Node node, const char *name);
+Node object_in(Cursor *cursor, Node node, const char *field);
+int64_t integer_in(Cursor *cursor, Node node, const char *field, int64_t otherwise);
+bool locate_array(Cursor *cursor, Node node, Record *array);
+Value element_of(Cursor *cursor, const Record *array, uint64_t index);
+void hprof_members(Cursor *cursor, Node node, Slice *slice, Members *out);
+bool hprof_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *length);
+void hprof_caption(Cursor *cursor, Node node, bool with_contents, Text *out);
+Value hprof_unbox(Cursor *cursor, Node node);
+Digest hprof_digest(Cursor *cursor, Node node);
+
+/* collections.c */
+const struct CollectionType *collection_type_named(const char *name);
+bool hprof_entries(Cursor *cursor, Node node, Slice *slice, CollectionEntries *out);
+bool hprof_occupancy(Cursor *cursor, Node node, Occupancy *out);
+
+#endif

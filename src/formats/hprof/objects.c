@@ -1,0 +1,228 @@
+/* Reads one object from the file again: its fields, its elements, its text. */
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "formats/hprof/hprof.h"
+
+enum { BYTES_AT_A_TIME = 64 << 10, LONGEST_CAPTION = 80 };
+
+static const Hprof *hprof_of(const Cursor *cursor) {
+    return cursor->heap->state;
+}
+
+static Node anchor_before(const RankedBitmap *anchors, Node node) {
+    size_t at = node / 64;
+    uint64_t word = anchors->words[at] & UINT64_MAX >> (63 - node % 64);
+    while (!word) word = anchors->words[--at];
+    return (Node)(at * 64 + 63 - (size_t)__builtin_clzll(word));
+}
+
+bool locate(Cursor *cursor, Node node, Record *record) {
+    const Hprof *hprof = hprof_of(cursor);
+    if (node < FIRST_OBJECT || heap_class_mirrored(cursor->heap, node)) return false;
+    Node anchor = anchor_before(&hprof->anchors, node);
+    if (cursor->node < anchor || cursor->node > node) {
+        cursor->node = anchor;
+        cursor->offset = hprof->anchor_offsets[ranked_before(&hprof->anchors, anchor)];
+    }
+    for (uint64_t size = cursor->heap->source.size;; cursor->node++, cursor->offset = record->end) {
+        size_t length = MIN(RECORD_HEAD, size - MIN(cursor->offset, size));
+        const uint8_t *head = cursor_read(cursor, cursor->offset, length);
+        if (!head) return false;
+        if (!length || !parse_object(head, cursor->offset, hprof->id_size, record)) {
+            cursor->failed = !fail(&cursor->error, "the dump changed after it was loaded");
+            return false;
+        }
+        if (cursor->node == node) return true;
+    }
+}
+
+static Value value_from(const Hprof *hprof, unsigned type, uint64_t bits) {
+    union {
+        uint32_t bits;
+        float real;
+    } narrow = {(uint32_t)bits};
+    union {
+        uint64_t bits;
+        double real;
+    } wide = {bits};
+    if (type == JAVA_FLOAT || type == JAVA_DOUBLE)
+        return (Value){VALUE_REAL, .real = type == JAVA_FLOAT ? narrow.real : wide.real};
+    if (type == JAVA_BOOLEAN) return (Value){VALUE_BOOLEAN, .integer = bits != 0};
+    if (type == JAVA_CHAR) return (Value){VALUE_CHARACTER, .integer = (int64_t)bits};
+    if (type == JAVA_REFERENCE) {
+        Node node = ids_node(&hprof->ids, bits);
+        return (Value){node ? VALUE_OBJECT : bits ? VALUE_NONE : VALUE_NULL, .node = node};
+    }
+    unsigned unused_bits = 64 - 8 * width_of(type, 8);
+    return (Value){VALUE_INTEGER, .integer = (int64_t)(bits << unused_bits) >> unused_bits};
+}
+
+static Value value_at(Cursor *cursor, const Record *record, uint64_t offset, unsigned type) {
+    unsigned width = width_of(type, hprof_of(cursor)->id_size);
+    bool present = offset + width <= record->end - record->body;
+    const uint8_t *bytes = present ? cursor_read(cursor, record->body + offset, width) : NULL;
+    return bytes ? value_from(hprof_of(cursor), type, bits_at(bytes, width)) : (Value){VALUE_NONE};
+}
+
+static const JavaClass *java_class_of(const Cursor *cursor, Node node) {
+    return &hprof_of(cursor)->classes.items[heap_class_id(cursor->heap, node)];
+}
+
+Value field_of(Cursor *cursor, Node node, const char *name) {
+    const JavaField *field = field_named(java_class_of(cursor, node), name);
+    Record record;
+    if (!field || !locate(cursor, node, &record)) return (Value){VALUE_NONE};
+    return value_at(cursor, &record, field->offset, field->type);
+}
+
+Node object_in(Cursor *cursor, Node node, const char *field) {
+    Value value = field_of(cursor, node, field);
+    return value.kind == VALUE_OBJECT ? value.node : NO_NODE;
+}
+
+int64_t integer_in(Cursor *cursor, Node node, const char *field, int64_t otherwise) {
+    Value value = field_of(cursor, node, field);
+    return value.kind == VALUE_INTEGER ? value.integer : otherwise;
+}
+
+bool locate_array(Cursor *cursor, Node node, Record *array) {
+    return locate(cursor, node, array) && array->tag != DUMP_INSTANCE;
+}
+
+Value element_of(Cursor *cursor, const Record *array, uint64_t index) {
+    uint64_t offset = index * width_of(array->type, hprof_of(cursor)->id_size);
+    return value_at(cursor, array, offset, array->type);
+}
+
+static Member member_at(Cursor *cursor, Node node, const Record *record, uint64_t index) {
+    if (record->tag != DUMP_INSTANCE)
+        return (Member){NULL, index, element_of(cursor, record, index)};
+    const JavaClass *class = java_class_of(cursor, node);
+    const JavaField *field = &class->fields[index];
+    return (Member){field->name, index, value_at(cursor, record, field->offset, field->type),
+                    .is_weak = index == class->slots.weak_field};
+}
+
+void hprof_members(Cursor *cursor, Node node, Slice *slice, Members *out) {
+    const Hprof *hprof = hprof_of(cursor);
+    const HeapClass *mirrored = heap_class_mirrored(cursor->heap, node);
+    const JavaClass *class = mirrored
+                                 ? &hprof->classes.items[mirrored - cursor->heap->classes.items]
+                                 : java_class_of(cursor, node);
+    Record record = {0};
+    slice->total = mirrored                         ? class->static_count
+                   : !locate(cursor, node, &record) ? 0
+                   : record.tag == DUMP_INSTANCE    ? class->field_count
+                                                    : record.length;
+    for (uint64_t at = slice->from; at < slice->total && at - slice->from < slice->limit; at++) {
+        const JavaStatic *value = mirrored ? &class->statics[at] : NULL;
+        Member member = value
+                            ? (Member){value->name, at, value_from(hprof, value->type, value->bits),
+                                       .is_static = !value->made_up}
+                            : member_at(cursor, node, &record, at);
+        if (cursor->failed) return;
+        cursor->failed = !vec_push(out, "contents", &cursor->error, member);
+    }
+}
+
+/* Where a string's characters are. */
+typedef struct {
+    Span bytes;
+    bool wide, big_endian;
+} Characters;
+
+static bool find_characters(Cursor *cursor, Node node, Characters *found) {
+    if (!heap_is(cursor->heap, node, TRAIT_STRING)) return false;
+    bool utf16_bytes = integer_in(cursor, node, "coder", 0) == 1;
+    int64_t offset = integer_in(cursor, node, "offset", -1);
+    int64_t count = integer_in(cursor, node, "count", -1);
+    Record array;
+    if (!locate_array(cursor, object_in(cursor, node, "value"), &array) ||
+        (array.type != JAVA_CHAR && array.type != JAVA_BYTE))
+        return false;
+    *found = (Characters){{array.body, array.end},
+                          array.type == JAVA_CHAR || utf16_bytes,
+                          array.type == JAVA_CHAR || hprof_of(cursor)->utf16_big_endian};
+    /* Up to JDK 6, and on Dalvik, a string is a part of its array. */
+    if (offset >= 0 && count >= 0) {
+        Span *bytes = &found->bytes;
+        bytes->start += MIN((uint64_t)offset, (bytes->end - bytes->start) / 2) * 2;
+        bytes->end = bytes->start + MIN((uint64_t)count, (bytes->end - bytes->start) / 2) * 2;
+    }
+    return true;
+}
+
+bool hprof_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *length) {
+    Characters found;
+    if (!find_characters(cursor, node, &found)) return false;
+    *length = (found.bytes.end - found.bytes.start) >> found.wide;
+    size_t count = MIN(*length, limit);
+    const uint8_t *bytes = cursor_read(cursor, found.bytes.start, count << found.wide);
+    if (bytes && found.wide)
+        text_add_utf16(out, bytes, count, found.big_endian);
+    else if (bytes)
+        text_add_latin1(out, bytes, count);
+    return bytes != NULL;
+}
+
+/* A thread's name says which thread it is and is no data of the program's, so it is always given.
+ */
+void hprof_caption(Cursor *cursor, Node node, bool with_contents, Text *out) {
+    bool is_loader = heap_is(cursor->heap, node, TRAIT_LOADER);
+    bool is_enum = with_contents && field_named(java_class_of(cursor, node), "ordinal");
+    if (!is_loader && !is_enum && !heap_thread_at(cursor->heap, node)) return;
+    Node name = object_in(cursor, node, "name");
+    uint64_t length;
+    Record array;
+    if (hprof_text(cursor, name, LONGEST_CAPTION, out, &length)) return;
+    if (!locate_array(cursor, name, &array) || array.type != JAVA_CHAR) return;
+    length = MIN((array.end - array.body) / 2, LONGEST_CAPTION); /* as old JDKs keep a thread's */
+    const uint8_t *units = cursor_read(cursor, array.body, 2 * length);
+    if (units) text_add_utf16(out, units, length, true);
+}
+
+Value hprof_unbox(Cursor *cursor, Node node) {
+    return heap_is(cursor->heap, node, TRAIT_BOX) ? field_of(cursor, node, "value")
+                                                  : (Value){VALUE_NONE};
+}
+
+static uint64_t hash_span(Cursor *cursor, Span span, uint64_t hash) {
+    for (size_t length; span.start < span.end; span.start += length) {
+        length = MIN(span.end - span.start, BYTES_AT_A_TIME);
+        const uint8_t *bytes = cursor_read(cursor, span.start, length);
+        if (!bytes) break;
+        hash = XXH3_64bits_withSeed(bytes, length, hash);
+    }
+    return hash;
+}
+
+/* Of a reference, only whether it is null: the graph has the others, but not their places. */
+Digest hprof_digest(Cursor *cursor, Node node) {
+    Characters found;
+    Record record;
+    if (heap_is(cursor->heap, node, TRAIT_STRING)) {
+        if (!find_characters(cursor, node, &found)) return (Digest){DIGEST_NONE};
+        return (Digest){DIGEST_WHOLE, hash_span(cursor, found.bytes, found.wide)};
+    }
+    if (!locate(cursor, node, &record) || record.tag == DUMP_ARRAY_WITHOUT_DATA)
+        return (Digest){DIGEST_NONE};
+    if (record.tag == DUMP_PRIMITIVE_ARRAY)
+        return (Digest){DIGEST_WHOLE, hash_span(cursor, (Span){record.body, record.end}, 0)};
+
+    const JavaClass *class = java_class_of(cursor, node);
+    unsigned id_size = hprof_of(cursor)->id_size;
+    bool is_array = record.tag == DUMP_OBJECT_ARRAY;
+    if (!is_array && record.length < class->value_bytes) return (Digest){DIGEST_NONE};
+    uint64_t count = is_array ? record.length : class->field_count, hash = count;
+    for (uint64_t at = 0, offset = record.body; at < count; at++) {
+        unsigned type = is_array ? JAVA_REFERENCE : class->fields[at].type;
+        unsigned width = width_of(type, id_size);
+        const uint8_t *bytes = cursor_read(cursor, offset, width);
+        if (!bytes) break;
+        uint64_t bits = type == JAVA_REFERENCE ? bits_at(bytes, width) != 0 : bits_at(bytes, width);
+        hash = XXH3_64bits_withSeed(&bits, sizeof bits, hash);
+        offset += width;
+    }
+    return (Digest){DIGEST_WHOLE, hash};
+}
