@@ -1,7 +1,10 @@
 #include "analysis/analysis.h"
 
+#include "analysis/histogram.h"
 #include "base/parallel.h"
 #include "base/progress.h"
+
+enum { NEEDS_WITH_TREE = NEED_TREE | NEED_PLACES | NEED_DOMINATORS | NEED_CLASSES };
 
 typedef struct {
     Analysis *analysis;
@@ -56,10 +59,17 @@ static bool make_by_node(Analysis *analysis, uint32_t **column, RangeTask *fill,
     return *column && parallel_ranges(analysis->tree.count, fill, analysis, error);
 }
 
+static bool count_classes(void *context, size_t with_unreachable, unsigned worker, Error *error) {
+    (void)worker;
+    Analysis *analysis = context;
+    return histogram_of_heap(analysis, BY_CLASS, with_unreachable,
+                             with_unreachable ? &analysis->all_classes : &analysis->classes, error);
+}
+
 bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
     const Heap *heap = analysis->heap;
-    if (needs & (NEED_TREE | NEED_PLACES | NEED_DOMINATORS) && !analysis->tree.count &&
-        !make_tree(analysis, error))
+    if (needs & NEED_CLASSES && analysis->classes.items) needs &= ~NEED_CLASSES;
+    if (needs & NEEDS_WITH_TREE && !analysis->tree.count && !make_tree(analysis, error))
         return false;
     if (needs && !analysis->reach.parents) {
         progress_phase("reach");
@@ -68,6 +78,7 @@ bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
     if (needs & NEED_DISTANCES && !analysis->distances &&
         !(analysis->distances = reach_distances(&analysis->reach, heap->graph.count, error)))
         return false;
+    if (needs & NEED_CLASSES && !parallel_for(2, count_classes, analysis, error)) return false;
     return (!(needs & NEED_PLACES) ||
             make_by_node(analysis, &analysis->places, note_places, error)) &&
            (!(needs & NEED_DOMINATORS) ||
@@ -75,9 +86,34 @@ bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
 }
 
 uint32_t analysis_bytes_per_object(unsigned needs) {
-    unsigned columns = (unsigned)__builtin_popcount(needs & ~(unsigned)(NEED_REACH | NEED_TREE));
-    bool has_tree = needs & (NEED_TREE | NEED_PLACES | NEED_DOMINATORS);
-    return 4 * (columns + (needs != 0) + (has_tree ? 4 : 0));
+    int columns = __builtin_popcount(needs & (NEED_PLACES | NEED_DOMINATORS | NEED_DISTANCES));
+    return 4 * (uint32_t)(columns + (needs != 0) + (needs & NEEDS_WITH_TREE ? 4 : 0));
+}
+
+void analysis_archive(Analysis *analysis, unsigned needs, Archive *archive) {
+    Node count = analysis->heap->graph.count;
+    Reach *reach = &analysis->reach;
+    Tree *tree = &analysis->tree;
+    if (needs & ~NEED_CLASSES) {
+        archive_value(archive, "totals", reach->totals);
+        archive_column(archive, "parents", reach->parents, count);
+        archive_column(archive, "strong", reach->strong, bitmap_words(count));
+        archive_column(archive, "soft", reach->soft, bitmap_words(count));
+    }
+    if (needs & NEEDS_WITH_TREE & ~NEED_CLASSES) {
+        archive_value(archive, "tree size", tree->count);
+        archive_column(archive, "tree nodes", tree->nodes, tree->count);
+        archive_column(archive, "tree ends", tree->ends, tree->count);
+        archive_column(archive, "tree weights", tree->weight_before, tree->count + 1ULL);
+        archive_vec(archive, "tree carries", &tree->carries);
+    }
+    if (needs & NEED_PLACES) archive_column(archive, "places", analysis->places, count);
+    if (needs & NEED_DOMINATORS) archive_column(archive, "dominators", analysis->dominators, count);
+    if (needs & NEED_DISTANCES) archive_column(archive, "distances", analysis->distances, count);
+    if (needs & NEED_CLASSES) {
+        archive_vec(archive, "class totals", &analysis->classes);
+        archive_vec(archive, "all class totals", &analysis->all_classes);
+    }
 }
 
 void analysis_free(Analysis *analysis) {
@@ -86,5 +122,7 @@ void analysis_free(Analysis *analysis) {
     column_free(analysis->places);
     column_free(analysis->dominators);
     column_free(analysis->distances);
+    vec_free(&analysis->classes);
+    vec_free(&analysis->all_classes);
     *analysis = (Analysis){analysis->heap};
 }

@@ -15,18 +15,32 @@ enum {
     NEED_PLACES = 1 << 2,
     NEED_DOMINATORS = 1 << 3,
     NEED_DISTANCES = 1 << 4,
+    NEED_CLASSES = 1 << 5,
+    NEED_ALL = (1 << 6) - 1,
 };
+
+typedef struct {
+    ClassId class; /* the one that stands for the group */
+    uint64_t count, shallow, retained;
+} ClassTotal;
+
+/* See histogram.h. */
+typedef VEC(ClassTotal) Histogram;
 
 typedef struct {
     const Heap *heap;
     Reach reach;
-    Tree tree;           /* of dominators */
-    Place *places;       /* by node; ROOT_PLACE for one that isn't in the tree */
-    Node *dominators;    /* by node; NO_NODE for one that isn't in the tree */
-    uint32_t *distances; /* by node; 0 for one that isn't strongly reachable */
+    Tree tree;                      /* of dominators */
+    Place *places;                  /* by node; ROOT_PLACE for one that isn't in the tree */
+    Node *dominators;               /* by node; NO_NODE for one that isn't in the tree */
+    uint32_t *distances;            /* by node; 0 for one that isn't strongly reachable */
+    Histogram classes, all_classes; /* without and with the unreachable objects */
 } Analysis;
 
 bool analysis_need(Analysis *analysis, unsigned needs, Error *error);
+/* Saves all the columns, which must be there, or restores those in `needs`. */
+void analysis_archive(Analysis *analysis, unsigned needs, Archive *archive);
+
 void analysis_free(Analysis *analysis);
 
 /* About how much memory these needs take at their peak. */

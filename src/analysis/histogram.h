@@ -4,14 +4,7 @@
 
 #include "analysis/analysis.h"
 
-typedef struct {
-    ClassId class; /* the one that stands for the group */
-    uint64_t count, shallow, retained;
-} ClassTotal;
-
-/* While it is being filled, item i is class i's. */
-typedef VEC(ClassTotal) Histogram;
-
+/* While a histogram is being filled, item i is class i's. */
 bool histogram_init(Histogram *histogram, const Heap *heap, Error *error);
 
 static inline void histogram_add(Histogram *histogram, const Heap *heap, ClassId class,

@@ -145,7 +145,7 @@ bool merged_walk(const Merging *merging, Place top, MergedVisitor visitor, Error
             next = &children[level->next++];
             continue;
         }
-        if (level->next < count)
+        if (level->next < count && visitor.cut)
             visitor.cut(visitor.context, children + level->next, count - level->next,
                         (uint32_t)levels.count);
         merged_free(levels.items[--levels.count].node);

@@ -40,7 +40,7 @@ void merged_free(Merged *node);
 
 /* Visits the nodes under `top`, in preorder, each one open. `depth` starts at 0. A visitor sets
  * `*children` to how many of the node's children it wants. After the last of those, if there are
- * more, `cut` is called with the rest. */
+ * more, `cut`, if given, is called with the rest. */
 typedef struct {
     bool (*visit)(void *context, const Merged *node, uint32_t depth, size_t *children,
                   Error *error);

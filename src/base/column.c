@@ -10,6 +10,13 @@
 static char spill_directory[PATH_MAX];
 static bool spilling;
 
+typedef struct {
+    _Atomic uintptr_t start, size;
+} Loan;
+
+enum { MOST_LOANS = 4 };
+static Loan loans[MOST_LOANS];
+
 void columns_spill_to(const char *directory) {
     spilling = directory != NULL;
     if (spilling) snprintf(spill_directory, sizeof spill_directory, "%s", directory);
@@ -54,6 +61,23 @@ void *column_resize(void *column, size_t count, size_t item_size, Error *error) 
     return resized;
 }
 
+bool columns_lend(const void *start, size_t size) {
+    for (Loan *loan = loans; loan < loans + MOST_LOANS; loan++) {
+        if (loan->start) continue;
+        loan->start = (uintptr_t)start;
+        loan->size = size;
+        return true;
+    }
+    return false;
+}
+
+void columns_take_back(const void *start) {
+    for (Loan *loan = loans; loan < loans + MOST_LOANS; loan++)
+        if (loan->start == (uintptr_t)start) loan->start = loan->size = 0;
+}
+
 void column_free(void *column) {
+    for (const Loan *loan = loans; loan < loans + MOST_LOANS; loan++)
+        if ((uintptr_t)column - loan->start < loan->size) return;
     hh_block_free(column);
 }

@@ -28,6 +28,11 @@ void column_free(void *column);
  * page them out. Their disk space is claimed up front, so a full disk is an error, not a SIGBUS. */
 void columns_spill_to(const char *directory);
 
+/* Until they are taken back, column_free leaves alone whatever lies in these bytes. That lets parts
+ * of a mapped file stand in for columns. False if too many ranges are lent already. */
+bool columns_lend(const void *start, size_t size);
+void columns_take_back(const void *start);
+
 #define COLUMN_NEW(purpose, count, type, error)                                                    \
     ((type *)column_new(purpose, count, sizeof(type), error))
 

@@ -116,7 +116,8 @@ bool option_is(const Call *call, const char *name, const char *choice) {
 }
 
 const OutputFormat *call_format(const Call *call) {
-    return output_format_named(option_text(call, "format", "text"));
+    const char *usual = call->command->usual_format;
+    return output_format_named(option_text(call, "format", usual ? usual : "text"));
 }
 
 size_t call_top(const Call *call) {

@@ -50,6 +50,9 @@ void note_rows_cut(Table *table, uint64_t missing, const char *things);
 /* Opens where the result goes, so that a bad -o fails before the work and not after it. */
 bool call_open_output(Call *call, Error *error);
 
+/* Ends the progress bar and prints the result's warnings. */
+void call_warn(const Call *call);
+
 /* Prints the warnings and writes the result. A command calls it once, while whatever its row
  * streams read is still alive. */
 bool call_emit(Call *call, Error *error);

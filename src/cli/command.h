@@ -48,11 +48,15 @@ typedef struct {
      * common_options, and can replace one of those by using its name. */
     const Option *options, *shared_options;
 
+    const char *usual_format; /* when --format isn't given; NULL for text */
     bool makes_file;   /* -o names a file that the command makes, and the result goes to stdout */
     bool runs_program; /* options end at the first operand; no progress bar, no signal handlers */
 
     /* False means wrong usage or unusable input, and status 2. */
     bool (*run)(Call *call, Error *error);
+
+    /* For a command that asks one heap dump a question; its `run` is ask_dump (heap/dump.h). */
+    const struct Question *question;
 
     /* When heaphound is started through a link of this name, `link_words` turns argv into the
      * command's own, in a malloc'ed array that ends with NULL. */

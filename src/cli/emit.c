@@ -51,12 +51,16 @@ bool call_open_output(Call *call, Error *error) {
     return output_open(&call->output, path, error);
 }
 
-bool call_emit(Call *call, Error *error) {
+void call_warn(const Call *call) {
     progress_phase("write");
     progress_hide();
     if (!option_given(call, "quiet"))
         for (const Row *row = call->result.warnings->first; row; row = row->next)
             tell_user("warning: ", row->cells[0].text);
+}
+
+bool call_emit(Call *call, Error *error) {
+    call_warn(call);
     return emit_to(call->output.file, &call->result, call_format(call), error) &&
            output_commit(&call->output, error);
 }

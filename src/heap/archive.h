@@ -6,11 +6,28 @@
 #ifndef HEAP_ARCHIVE_H
 #define HEAP_ARCHIVE_H
 
-#include <stddef.h>
+#include <stdio.h>
 
 #include "base/intmap.h"
 
 typedef struct Archive Archive;
+
+/* Goes up with every change to what anything archives. A file of another version is set aside with
+ * a note and nothing is lost, since an index holds nothing that its dump doesn't. */
+enum { ARCHIVE_VERSION = 1 };
+
+/* Starts writing to `out`. archive_finish writes the table of contents; write errors stay in `out`.
+ */
+Archive *archive_create(FILE *out, Error *error);
+bool archive_finish(Archive *archive, Error *error);
+
+/* Maps a file. Each part is checked against its checksums when it is restored, and parts may be
+ * skipped but not reordered. What was restored is valid until the archive is closed. */
+Archive *archive_open(const char *path, Error *error);
+bool archive_check(const Archive *archive, Error *error);
+
+/* Accepts NULL. */
+void archive_close(Archive *archive);
 
 bool archive_is_restoring(const Archive *archive);
 bool archive_has_failed(const Archive *archive);

@@ -158,6 +158,10 @@ const HeapClass *heap_class_mirrored(const Heap *heap, Node node);
 /* The thread that this object is, or NULL. */
 const HeapThread *heap_thread_at(const Heap *heap, Node node);
 
+/* Saves the heap, or restores it into one that is open but not loaded. */
+struct Archive;
+bool heap_archive(Heap *heap, struct Archive *archive, Error *error);
+
 void heap_close(Heap *heap);
 
 #endif

@@ -192,6 +192,12 @@ static void write_table(Page *page, const Table *table, size_t indent) {
 
 bool render_text(const Result *result, const Canvas *canvas) {
     Page page = {*canvas};
+    size_t label_width = 0;
+    for (const Entry *entry = result->first; entry; entry = entry->next) {
+        const char *title = entry->heading.title;
+        if (title && !is_block(&entry->cell) && !is_blank(&entry->cell))
+            label_width = MAX(label_width, utf8_width(title, strlen(title)));
+    }
     const Entry *previous = NULL;
     for (const Entry *entry = result->first; entry; entry = entry->next) {
         if (!entry->heading.title || is_blank(&entry->cell)) continue;
@@ -201,7 +207,7 @@ bool render_text(const Result *result, const Canvas *canvas) {
             if (*entry->heading.title) write_line(&page, BOLD, entry->heading.title, 0);
             write_table(&page, entry->cell.table, 0);
         } else {
-            write_labelled(&page, &entry->heading, &entry->cell, 0, 0);
+            write_labelled(&page, &entry->heading, &entry->cell, 0, label_width);
         }
         previous = entry;
     }

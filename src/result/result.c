@@ -53,7 +53,23 @@ void result_init(Result *result) {
     result->warnings = table_new(result, LAYOUT_LIST, &(Heading){"warning", "", TYPE_TEXT}, 1);
 }
 
+typedef struct Cleanup {
+    struct Cleanup *next;
+    void (*run)(void *state);
+    void *state;
+} Cleanup;
+
+void *result_state(Result *result, size_t size, void (*cleanup)(void *state)) {
+    void *state = allocate(result, size);
+    Cleanup *entry = allocate(result, sizeof *entry);
+    if (!entry) return NULL;
+    *entry = (Cleanup){result->cleanups, cleanup, state};
+    if (cleanup) result->cleanups = entry;
+    return state;
+}
+
 void result_free(Result *result) {
+    for (Cleanup *entry = result->cleanups; entry; entry = entry->next) entry->run(entry->state);
     hh_arena_destroy(result->arena);
     *result = (Result){0};
 }

@@ -95,13 +95,18 @@ struct Result {
     hh_arena *arena;
     bool failed;
     Entry *first, *last;
-    Table *main;      /* what CSV and TSV show: the first table with a key, unless set otherwise */
-    Table *warnings;  /* `warnings` in JSON; the command also prints them to standard error */
+    Table *main;     /* what CSV and TSV show: the first table with a key, unless set otherwise */
+    Table *warnings; /* `warnings` in JSON; the command also prints them to standard error */
+    struct Cleanup *cleanups;
     Table void_table; /* handed out when memory has run out */
 };
 
 void result_init(Result *result);
 void result_free(Result *result);
+
+/* Zeroed memory for a row stream's state; NULL if there is none left. `cleanup`, if given, is
+ * called on it when the result is freed. */
+void *result_state(Result *result, size_t size, void (*cleanup)(void *state));
 
 void result_add(Result *result, Heading heading, Cell cell);
 
@@ -130,6 +135,11 @@ void table_add_row(Table *table, uint32_t depth, bool aside, const Cell *cells, 
 
 /* A row for people with only `text`, in the last column that they see. */
 void table_add_aside(Table *table, uint32_t depth, const char *text);
+
+/* For a stream's `next`, which must give every column a cell. */
+static inline void row_set(Row *row, const Cell *cells, size_t count) {
+    for (size_t at = 0; at < count; at++) row->cells[at] = cells[at];
+}
 
 /* `stream` must last until the result is rendered. */
 void table_stream(Table *table, RowStream *stream);
