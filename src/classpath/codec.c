@@ -1,0 +1,292 @@
+#include "classpath/codec.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/output.h"
+#include "classpath/hash.h"
+
+static const char magic[8] = "HHABI\r\n";
+
+enum { FORMAT_VERSION = 1, MAX_VARINT_SIZE = 10, HASH_SIZE = 8, MAX_NAME_SIZE = 65535 };
+enum { NO_NAME, NEW_NAME, FIRST_KNOWN_NAME };
+
+typedef struct {
+    Encoding *out;
+    IntMap codes; /* of the names written so far */
+    Error *error;
+    bool failed;
+} Encoder;
+
+static inline uint8_t *room_for(Encoder *encoder, size_t size) {
+    Encoding *out = encoder->out;
+    if (vec_reserve(out, size, "snapshot", encoder->error)) return out->items + out->count;
+    encoder->failed = true;
+    return NULL;
+}
+
+static inline void put_bytes(Encoder *encoder, const void *bytes, size_t size) {
+    uint8_t *at = room_for(encoder, size);
+    if (!at) return;
+    memcpy(at, bytes, size);
+    encoder->out->count += size;
+}
+
+static inline void put_number(Encoder *encoder, uint64_t number) {
+    uint8_t *at = room_for(encoder, MAX_VARINT_SIZE);
+    if (!at) return;
+    for (; number >= 0x80; number >>= 7) *at++ = (uint8_t)(number | 0x80);
+    *at++ = (uint8_t)number;
+    encoder->out->count = (size_t)(at - encoder->out->items);
+}
+
+static void put_hash(Encoder *encoder, uint64_t hash) {
+    put_bytes(encoder, &(uint64_t){htole64(hash)}, HASH_SIZE);
+}
+
+static void put_text(Encoder *encoder, const char *text) {
+    size_t size = strlen(text);
+    put_number(encoder, size);
+    put_bytes(encoder, text, size);
+}
+
+static void put_name(Encoder *encoder, const char *name) {
+    uint64_t known = intmap_get(&encoder->codes, (uintptr_t)name);
+    put_number(encoder, !name ? NO_NAME : known ? known : NEW_NAME);
+    if (!name || known) return;
+    put_text(encoder, name);
+    uint64_t code = FIRST_KNOWN_NAME + encoder->codes.count;
+    encoder->failed |= !intmap_put(&encoder->codes, (uintptr_t)name, code, encoder->error);
+}
+
+static void put_member(Encoder *encoder, AbiMember member, bool with_hash) {
+    put_name(encoder, member.name);
+    put_number(encoder, member.flags);
+    if (with_hash) put_hash(encoder, member.hash);
+}
+
+static void put_class(Encoder *encoder, const AbiClass *type, const char *previous_name) {
+    size_t shared = 0;
+    while (previous_name[shared] && previous_name[shared] == type->name[shared]) shared++;
+    put_number(encoder, shared);
+    put_text(encoder, type->name + shared);
+    put_number(encoder, type->flags);
+    put_number(encoder, type->nesting);
+    put_hash(encoder, type->hash);
+    put_name(encoder, type->package);
+    put_number(encoder, type->supertype_count);
+    for (size_t at = 0; at < type->supertype_count; at++) put_name(encoder, type->supertypes[at]);
+    put_number(encoder, type->member_count);
+    for (size_t at = 0; at < type->member_count; at++)
+        put_member(encoder, type->members[at], !(type->flags & CLASS_COARSE));
+}
+
+static void put_unlinked_part(Encoder *encoder, const AbiClass *type) {
+    put_number(encoder, type->release);
+    put_number(encoder, type->annotations); /* these two are mostly 0 */
+    put_number(encoder, type->passed_on);
+    put_name(encoder, type->facade);
+    put_number(encoder, type->link_count);
+    for (size_t at = 0; at < type->link_count; at++) {
+        put_member(encoder, type->links[at].member, false);
+        put_name(encoder, type->links[at].lender);
+        put_member(encoder, type->links[at].lent, false);
+    }
+}
+
+bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error *error) {
+    Encoder encoder = {out, .error = error};
+    put_bytes(&encoder, magic, sizeof magic);
+    put_number(&encoder, FORMAT_VERSION);
+    put_number(&encoder, stage);
+    put_number(&encoder, classes->count);
+    for (size_t at = 0; at < classes->count && !encoder.failed; at++) {
+        put_class(&encoder, &classes->items[at], at ? classes->items[at - 1].name : "");
+        if (stage == STAGE_UNLINKED) put_unlinked_part(&encoder, &classes->items[at]);
+    }
+    if (!encoder.failed) put_hash(&encoder, hash_bytes(encoding_bytes(out)));
+    intmap_free(&encoder.codes);
+    return !encoder.failed;
+}
+
+typedef struct {
+    Scanner in;
+    hh_intern_pool *names;
+    hh_arena *arena;
+    VEC(const char *) known;
+    bool out_of_memory;
+    size_t class_name_size;
+    char class_name[MAX_NAME_SIZE];
+} Decoder;
+
+static void check_memory(Decoder *decoder, bool enough) {
+    decoder->out_of_memory |= !enough;
+    if (!enough) scan_give_up(&decoder->in);
+}
+
+static uint64_t get_hash(Scanner *in) {
+    uint64_t hash = 0;
+    Bytes bytes = scan_bytes(in, HASH_SIZE);
+    if (bytes.size) memcpy(&hash, bytes.data, HASH_SIZE);
+    return le64toh(hash);
+}
+
+static const char *get_optional_name(Decoder *decoder) {
+    uint64_t code = scan_varint(&decoder->in);
+    if (code == NO_NAME) return NULL;
+    if (code == NEW_NAME) {
+        Bytes text = scan_bytes(&decoder->in, scan_varint(&decoder->in));
+        const char *name = hh_intern(decoder->names, text.data, text.size);
+        Error error;
+        check_memory(decoder, name && vec_push(&decoder->known, "snapshot", &error, name));
+        return name;
+    }
+    if (code - FIRST_KNOWN_NAME < decoder->known.count)
+        return decoder->known.items[code - FIRST_KNOWN_NAME];
+    scan_give_up(&decoder->in);
+    return NULL;
+}
+
+static const char *get_name(Decoder *decoder) {
+    const char *name = get_optional_name(decoder);
+    if (!name) scan_give_up(&decoder->in);
+    return name;
+}
+
+/* Reads a count, and makes room for that many items, each of which takes bytes of the input. */
+static void *get_list(Decoder *decoder, uint32_t *count, size_t item_size) {
+    uint64_t stated = scan_varint(&decoder->in);
+    if (stated > MIN(decoder->in.left, UINT32_MAX)) scan_give_up(&decoder->in);
+    if (!stated || decoder->in.failed) return NULL;
+    void *items = hh_arena_alloc_array(decoder->arena, stated, item_size, sizeof(uint64_t));
+    check_memory(decoder, items);
+    if (items) *count = (uint32_t)stated;
+    return items;
+}
+
+static AbiMember get_member(Decoder *decoder, bool with_hash) {
+    AbiMember member = {get_optional_name(decoder)};
+    member.flags = (unsigned)scan_varint(&decoder->in);
+    if (with_hash) member.hash = get_hash(&decoder->in);
+    return member;
+}
+
+static const char *get_class_name(Decoder *decoder) {
+    uint64_t shared = scan_varint(&decoder->in);
+    Bytes rest = scan_bytes(&decoder->in, scan_varint(&decoder->in));
+    if (shared > decoder->class_name_size || shared + rest.size > MAX_NAME_SIZE) {
+        scan_give_up(&decoder->in);
+        return NULL;
+    }
+    memcpy(decoder->class_name + shared, rest.data, rest.size);
+    decoder->class_name_size = shared + rest.size;
+    const char *name = hh_intern(decoder->names, decoder->class_name, decoder->class_name_size);
+    check_memory(decoder, name);
+    return name;
+}
+
+static AbiClass get_class(Decoder *decoder) {
+    Scanner *in = &decoder->in;
+    AbiClass type = {get_class_name(decoder)};
+    type.flags = (unsigned)scan_varint(in);
+    type.nesting = scan_varint(in);
+    type.hash = get_hash(in);
+    type.package = get_optional_name(decoder);
+    type.supertypes = get_list(decoder, &type.supertype_count, sizeof *type.supertypes);
+    for (size_t at = 0; at < type.supertype_count; at++) type.supertypes[at] = get_name(decoder);
+    type.members = get_list(decoder, &type.member_count, sizeof *type.members);
+    for (size_t at = 0; at < type.member_count; at++) {
+        AbiMember member = type.members[at] = get_member(decoder, !(type.flags & CLASS_COARSE));
+        if (!member.name || (member.flags & MEMBER_TOP_LEVEL && !type.package)) scan_give_up(in);
+    }
+    return type;
+}
+
+static void get_unlinked_part(Decoder *decoder, AbiClass *type) {
+    type->release = (unsigned)scan_varint(&decoder->in);
+    type->annotations = scan_varint(&decoder->in);
+    type->passed_on = scan_varint(&decoder->in);
+    type->facade = get_optional_name(decoder);
+    type->links = get_list(decoder, &type->link_count, sizeof *type->links);
+    for (size_t at = 0; at < type->link_count; at++) {
+        type->links[at].member = get_member(decoder, false);
+        type->links[at].lender = get_name(decoder);
+        type->links[at].lent = get_member(decoder, false);
+    }
+}
+
+static bool check_envelope(Scanner *in, AbiStage stage, Error *error) {
+    Bytes whole = scan_rest(in);
+    if (!bytes_equal(scan_bytes(in, sizeof magic), (Bytes){(const uint8_t *)magic, sizeof magic}))
+        return fail(error, "not a snapshot; 'heaphound abi snapshot' makes one");
+    uint64_t version = scan_varint(in);
+    if (version > FORMAT_VERSION)
+        return fail(error, "snapshot format %ju needs a newer heaphound", (uintmax_t)version);
+    Scanner trailer = *in;
+    scan_bytes(&trailer, in->left - MIN(in->left, HASH_SIZE));
+    whole.size -= trailer.left;
+    in->left -= trailer.left;
+    if (get_hash(&trailer) != hash_bytes(whole))
+        return fail(error, "the snapshot is damaged or cut short; make it again");
+    return scan_varint(in) == stage || fail(error, "this is a part of a cache, not a snapshot");
+}
+
+static bool get_classes(Decoder *decoder, AbiStage stage, AbiClasses *classes, Error *error) {
+    Scanner *in = &decoder->in;
+    for (uint64_t left = scan_varint(in); left && !in->failed; left--) {
+        AbiClass type = get_class(decoder);
+        if (stage == STAGE_UNLINKED) get_unlinked_part(decoder, &type);
+        if (stage == STAGE_LINKED && !in->failed && classes->count &&
+            strcmp(vec_last(classes).name, type.name) >= 0)
+            scan_give_up(in);
+        if (!in->failed && !vec_push(classes, "classes", error, type)) return false;
+    }
+    if (decoder->out_of_memory) return fail_no_memory(error);
+    return !(in->failed || in->left) || fail(error, "the snapshot is damaged; make it again");
+}
+
+bool abi_decode(Workspace *workspace, unsigned worker, Bytes bytes, AbiStage stage,
+                AbiClasses *classes, Error *error) {
+    Decoder decoder = {scanner_on(bytes), workspace->names, workspace->arenas[worker]};
+    bool decoded =
+        check_envelope(&decoder.in, stage, error) && get_classes(&decoder, stage, classes, error);
+    vec_free(&decoder.known);
+    return decoded;
+}
+
+static bool open_regular(Source *file, const char *path, Error *error) {
+    struct stat status;
+    *file = (Source){open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    if (file->fd < 0 || fstat(file->fd, &status) != 0) return fail(error, "%m");
+    file->size = (uint64_t)status.st_size;
+    return S_ISREG(status.st_mode) || fail(error, "not a regular file");
+}
+
+bool abi_is_snapshot(const char *path) {
+    Source file;
+    Error ignored;
+    char head[sizeof magic];
+    bool is = open_regular(&file, path, &ignored) &&
+              source_read(&file, 0, head, sizeof head, &ignored) &&
+              !memcmp(head, magic, sizeof head);
+    source_close(&file);
+    return is;
+}
+
+bool encoding_read(Encoding *encoding, const char *path, Error *error) {
+    Source file;
+    bool read = open_regular(&file, path, error) &&
+                vec_reserve(encoding, file.size, "snapshot", error) &&
+                source_read(&file, 0, encoding->items, file.size, error);
+    encoding->count = read ? file.size : 0;
+    source_close(&file);
+    return read || fail_within(error, "%s", path);
+}
+
+bool encoding_write(const Encoding *encoding, const char *path, Error *error) {
+    Output output;
+    if (!output_open(&output, path, error)) return false;
+    fwrite(encoding->items, 1, encoding->count, output.file);
+    return output_commit(&output, error);
+}

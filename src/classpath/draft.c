@@ -1,0 +1,100 @@
+#include "classpath/draft.h"
+
+void draft_begin(Draft *draft, AbiClass *type, Bytes bytes) {
+    draft->type = type;
+    draft->members.count = draft->links.count = 0;
+    draft->code.file = NULL;
+    classfile_parse(&draft->file, bytes, draft->scratch);
+}
+
+static void *keep(Draft *draft, const void *items, size_t count, size_t item_size) {
+    if (!count) return NULL;
+    void *copy = hh_arena_alloc_array(draft->arena, count, item_size, sizeof(uint64_t));
+    draft->file.out_of_memory |= !copy;
+    return copy ? memcpy(copy, items, count * item_size) : NULL;
+}
+
+bool draft_finish(Draft *draft, Error *error) {
+    AbiClass *type = draft->type;
+    type->member_count = abi_join_members(draft->members.items, draft->members.count);
+    type->members = keep(draft, draft->members.items, type->member_count, sizeof(AbiMember));
+    type->link_count = (uint32_t)draft->links.count;
+    type->links = keep(draft, draft->links.items, type->link_count, sizeof(AbiLink));
+    return !(draft->file.out_of_memory || draft->name.failed) || fail_no_memory(error);
+}
+
+void draft_free(Draft *draft) {
+    vec_free(&draft->members);
+    vec_free(&draft->links);
+    text_free(&draft->name);
+}
+
+static const char *intern(Draft *draft, const void *bytes, size_t size) {
+    const char *name = hh_intern(draft->names, bytes, size);
+    draft->file.out_of_memory |= !name;
+    return name ? name : draft->type->name;
+}
+
+static bool is_surrogate(const uint8_t *at, unsigned half) {
+    return at[0] == 0xED && (at[1] & 0xF0) == half;
+}
+
+static int32_t surrogate_bits(const uint8_t *at) {
+    return (at[1] & 0x0F) << 6 | (at[2] & 0x3F);
+}
+
+const char *draft_respelled(Draft *draft, Bytes name, char from, char to) {
+    enum { HIGH = 0xA0, LOW = 0xB0, PAIR_SIZE = 6 };
+    text_cut(&draft->name, 0);
+    for (const uint8_t *at = name.data, *end = at + name.size; at < end; at++) {
+        if (end - at >= PAIR_SIZE && is_surrogate(at, HIGH) && is_surrogate(at + 3, LOW)) {
+            text_add_code_point(&draft->name,
+                                0x10000 + (surrogate_bits(at) << 10) + surrogate_bits(at + 3));
+            at += PAIR_SIZE - 1;
+        } else if (*at) {
+            text_add_bytes(&draft->name, *at == from ? &to : (const char *)at, 1);
+        } else {
+            draft->file.malformed = true;
+        }
+    }
+    return intern(draft, text_string(&draft->name), draft->name.length);
+}
+
+const char *draft_name(Draft *draft, Bytes name) {
+    unsigned odd = 0; /* bit 7 is set by a NUL and by all that is not ASCII */
+    for (size_t at = 0; at < name.size; at++) odd |= name.data[at] | (name.data[at] - 1U);
+    return odd & 0x80 ? draft_respelled(draft, name, 0, 0) : intern(draft, name.data, name.size);
+}
+
+void draft_add_member(Draft *draft, AbiMember member) {
+    Error error;
+    draft->file.out_of_memory |= !vec_push(&draft->members, "class files", &error, member);
+}
+
+void draft_add_link(Draft *draft, AbiLink link) {
+    Error error;
+    draft->file.out_of_memory |= !vec_push(&draft->links, "class files", &error, link);
+}
+
+/* Every class that a compiler makes for a piece of code has a `$` in its name. */
+static void mention(void *context, Bytes class_name) {
+    Draft *draft = context;
+    if (!memchr(class_name.data, '$', class_name.size)) return;
+    AbiLink link = {draft->borrower, draft_name(draft, class_name)};
+    const AbiLink *last = draft->links.count ? &vec_last(&draft->links) : NULL;
+    if (!last || last->lender != link.lender || last->lent.name ||
+        last->member.name != link.member.name)
+        draft_add_link(draft, link);
+}
+
+uint64_t draft_copied_code(Draft *draft, AbiMember borrower, const JvmMember *method) {
+    if (!draft->code.file)
+        draft->code = (CodeHasher){&draft->file, source_map_read(&draft->file), mention, draft};
+    draft->borrower = borrower;
+    return jvm_code_hash(&draft->code, method);
+}
+
+unsigned draft_binding(const Draft *draft) {
+    unsigned flags = draft->file.flags;
+    return flags & (ACC_INTERFACE | ACC_ABSTRACT) && !(flags & ACC_ENUM) ? MEMBER_BINDING : 0;
+}

@@ -1,0 +1,49 @@
+/* draft.h - an AbiClass in the making. One thread's Draft serves class after class.
+ *
+ * Running out of memory is remembered in the class file's `out_of_memory`.
+ */
+#ifndef CLASSPATH_DRAFT_H
+#define CLASSPATH_DRAFT_H
+
+#include "base/text.h"
+#include "classpath/abi.h"
+#include "classpath/jvm/code.h"
+
+/* Set the first three fields, and zero the rest. */
+typedef struct {
+    hh_intern_pool *names;
+    hh_arena *arena;   /* for what the class keeps */
+    hh_arena *scratch; /* for what is needed only while it is read */
+
+    ClassFile file;
+    AbiClass *type;
+    VEC(AbiMember) members;
+    VEC(AbiLink) links;
+    CodeHasher code; /* made when first needed */
+    AbiMember borrower;
+    Text name;
+} Draft;
+
+void draft_begin(Draft *draft, AbiClass *type, Bytes bytes);
+
+/* Moves the members and links into the class. */
+bool draft_finish(Draft *draft, Error *error);
+void draft_free(Draft *draft);
+
+/* Interns a name that is in modified UTF-8, as real UTF-8. Never NULL. */
+const char *draft_name(Draft *draft, Bytes name);
+
+/* The same, with each `from` made a `to`. */
+const char *draft_respelled(Draft *draft, Bytes name, char from, char to);
+
+void draft_add_member(Draft *draft, AbiMember member);
+void draft_add_link(Draft *draft, AbiLink link);
+
+/* Hashes code that callers copy, and links `borrower` to the classes that they copy with it. */
+uint64_t draft_copied_code(Draft *draft, AbiMember borrower, const JvmMember *method);
+
+/* MEMBER_BINDING if the instance methods of this class decide what its subclasses must declare,
+ * inherit or delegate; else 0. */
+unsigned draft_binding(const Draft *draft);
+
+#endif

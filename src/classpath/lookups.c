@@ -1,0 +1,35 @@
+#include "classpath/lookups.h"
+
+#include "classpath/lines.h"
+
+typedef struct {
+    hh_intern_pool *names;
+    Lookups *lookups;
+} LookupReader;
+
+/* Spaces around a field are a slip of the hand, which would otherwise match nothing. */
+static const char *intern_trimmed(hh_intern_pool *names, const char *field) {
+    field += strspn(field, " ");
+    size_t size = strlen(field);
+    while (size && field[size - 1] == ' ') size--;
+    return hh_intern(names, field, size);
+}
+
+static bool add_lookup(void *context, char *line, Error *error) {
+    LookupReader *reader = context;
+    const char *scope = strsep(&line, "\t"), *name = strsep(&line, "\t"),
+               *file = strsep(&line, "\t");
+    if (!name || !*name)
+        return fail(error, "expected SCOPE, NAME and perhaps FILE, separated by tabs");
+    if (strchr(scope, '/')) return fail(error, "a scope is written with dots, not as %s", scope);
+    bool has_file = file && *file;
+    Lookup lookup = {{intern_trimmed(reader->names, scope), intern_trimmed(reader->names, name)},
+                     has_file ? intern_trimmed(reader->names, file) : NULL};
+    if (!lookup.symbol.scope || !lookup.symbol.name || (has_file && !lookup.file))
+        return fail_no_memory(error);
+    return vec_push(reader->lookups, "lookups", error, lookup);
+}
+
+bool lookups_read(Workspace *workspace, const char *path, Lookups *lookups, Error *error) {
+    return read_lines(path, add_lookup, &(LookupReader){workspace->names, lookups}, error);
+}

@@ -1,0 +1,274 @@
+/* The classpath is read in waves of a few entries, which bounds the open files and the memory for
+ * their directories. In each wave:
+ *   1. the entries are listed, or found in the cache, in parallel;
+ *   2. their classes claim their names, in the order of the classpath;
+ *   3. the classes that won are read in parallel, in batches, so one large jar fills all cores;
+ *   4. they join the snapshot.
+ * So neither the result nor any message depends on timing.
+ */
+#include "classpath/scan.h"
+
+#include <stdio.h>
+
+#include "base/progress.h"
+#include "base/units.h"
+#include "classpath/hash.h"
+#include "classpath/link.h"
+#include "classpath/summary.h"
+
+enum { WAVE_ENTRIES = 64, WAVE_BYTES = 32 << 20, BATCH_CLASSES = 64, BATCH_BYTES = 1 << 20 };
+
+typedef struct {
+    const ClasspathEntry *entry;
+    Container container;
+    JarKey key;
+    enum { NOT_CACHED, CACHE_HIT, CACHE_MISS } cached;
+    AbiClasses classes; /* unless they are from the cache, one for each item of the container */
+    bool *shadowed;
+} Input;
+
+typedef struct {
+    Input *input;
+    size_t from, to;
+} Batch;
+
+typedef struct {
+    _Alignas(64) Draft draft;
+    struct libdeflate_decompressor *inflater;
+} Worker;
+
+typedef struct {
+    ScanSetting *setting;
+    Snapshot *snapshot;
+    IntMap claims; /* for each name and release, the first entry that has it */
+    Input inputs[WAVE_ENTRIES];
+    size_t input_count;
+    VEC(Batch) batches;
+    Worker *workers;
+} Scan;
+
+static bool name_classes(Scan *scan, Input *input, Error *error) {
+    if (!vec_reserve(&input->classes, input->container.items.count, "listings", error))
+        return false;
+    FOR_EACH (item, &input->container.items) {
+        const char *name = hh_intern(scan->setting->workspace->names, item->class_name.data,
+                                     item->class_name.size);
+        if (!name) return fail_no_memory(error);
+        input->classes.items[input->classes.count++] = (AbiClass){name, .release = item->release};
+    }
+    return true;
+}
+
+static bool list_input(Scan *scan, Input *input, unsigned worker, Error *error) {
+    const JarCache *cache = &scan->setting->cache;
+    if ((cache->directory || cache->memory) && !container_is_folder(&input->container)) {
+        if (!jar_cache_key(cache, &input->container, &input->key, error)) return false;
+        bool hit =
+            jar_cache_load(cache, &input->key, scan->setting->workspace, worker, &input->classes);
+        input->cached = hit ? CACHE_HIT : CACHE_MISS;
+        if (hit) return true;
+    }
+    return container_list(&input->container, input->entry->path, error) &&
+           name_classes(scan, input, error);
+}
+
+static bool list_task(void *context, size_t task, unsigned worker, Error *error) {
+    Scan *scan = context;
+    Input *input = &scan->inputs[task];
+    return list_input(scan, input, worker, error) || fail_within(error, "%s", input->entry->path);
+}
+
+static uint64_t claim_key(const char *name, unsigned release) {
+    return release ? hash_mix((uintptr_t)name, release) >> 1 : (uintptr_t)name;
+}
+
+/* Within one jar it is the last of a name that compilers take. */
+static bool claim_names(Scan *scan, Input *input, Error *error) {
+    const uint64_t claimant = (uintptr_t)input->entry;
+    input->shadowed = COLUMN_NEW("listings", input->classes.count, bool, error);
+    if (!input->shadowed) return false;
+    for (size_t at = input->classes.count; at--;) {
+        const AbiClass *type = &input->classes.items[at];
+        uint64_t base = type->release ? intmap_get(&scan->claims, claim_key(type->name, 0)) : 0;
+        uint64_t *holder = intmap_at(&scan->claims, claim_key(type->name, type->release), error);
+        if (!holder) return false;
+        input->shadowed[at] = *holder || (base && base != claimant);
+        if (!*holder) *holder = claimant;
+    }
+    return true;
+}
+
+/* The cache needs even the shadowed classes, which on another classpath may not be. */
+static bool needs_reading(const Input *input, size_t at) {
+    return input->cached == CACHE_MISS || (input->cached == NOT_CACHED && !input->shadowed[at]);
+}
+
+static bool plan_batches(Scan *scan, Input *input, Error *error) {
+    for (size_t at = 0; at < input->classes.count;) {
+        size_t from = at, count = 0, bytes = 0;
+        for (; at < input->classes.count && count < BATCH_CLASSES && bytes < BATCH_BYTES; at++) {
+            if (!needs_reading(input, at)) continue;
+            count++;
+            bytes += input->container.items.items[at].stored_size;
+        }
+        if (count && !vec_push(&scan->batches, "listings", error, (Batch){input, from, at}))
+            return false;
+    }
+    return true;
+}
+
+static bool read_batch(Worker *worker, Batch batch, Error *error) {
+    Container *container = &batch.input->container;
+    hh_arena *scratch = worker->draft.scratch;
+    const ClassItem *items[BATCH_CLASSES] = {0};
+    Bytes bytes[BATCH_CLASSES];
+    size_t count = 0;
+    for (size_t at = batch.from; at < batch.to; at++)
+        if (needs_reading(batch.input, at)) items[count++] = &container->items.items[at];
+    if (!container_fetch(container, items, count, scratch, bytes, error)) return false;
+    hh_mark fetched = hh_arena_mark(scratch);
+    for (size_t at = 0; at < count; at++) {
+        AbiClass *type = &batch.input->classes.items[items[at] - container->items.items];
+        if (!container_unpack(container, items[at], worker->inflater, scratch, &bytes[at], error) ||
+            !abi_summarize(&worker->draft, bytes[at], type, error))
+            return false;
+        hh_arena_rollback(scratch, fetched);
+    }
+    return true;
+}
+
+static bool prepare_worker(Scan *scan, unsigned number, Error *error) {
+    Worker *worker = &scan->workers[number];
+    if (worker->inflater) return true;
+    worker->draft.names = scan->setting->workspace->names;
+    worker->draft.arena = scan->setting->workspace->arenas[number];
+    worker->draft.scratch = hh_arena_create(hh_tag_named("class files"));
+    if (worker->draft.scratch) worker->inflater = libdeflate_alloc_decompressor();
+    return worker->inflater || fail_no_memory(error);
+}
+
+static bool read_task(void *context, size_t task, unsigned number, Error *error) {
+    Scan *scan = context;
+    Batch batch = scan->batches.items[task];
+    if (!prepare_worker(scan, number, error)) return false;
+    Worker *worker = &scan->workers[number];
+    bool read = read_batch(worker, batch, error);
+    hh_arena_reset(worker->draft.scratch);
+    return read || fail_within(error, "%s", batch.input->entry->path);
+}
+
+static void warn_of_oddities(const Scan *scan, const Input *input) {
+    static const struct {
+        unsigned flag;
+        const char *text;
+    } oddities[] = {
+        {CLASS_TOO_NEW, "class version newer than Java 25, so hashed whole"},
+        {CLASS_MALFORMED, "not a well-formed class file, so hashed whole"},
+        {CLASS_ODD_METADATA, "Kotlin metadata of an unknown version or form, so hashed whole"},
+        {CLASS_MISPLACED, "the path is not the class's name, so no compiler finds it; left out"},
+    };
+    for (size_t kind = 0; kind < COUNT_OF(oddities); kind++) {
+        const char *example = NULL;
+        size_t count = 0;
+        for (size_t at = 0; at < input->classes.count; at++)
+            if (input->classes.items[at].flags & oddities[kind].flag && !input->shadowed[at])
+                if (!count++) example = input->classes.items[at].name;
+        if (!count) continue;
+        char others[64] = "";
+        if (count > 1) snprintf(others, sizeof others, " and %s more", human_count(count - 1).text);
+        Error warning;
+        error_set(&warning, "%s: %s.class%s: %s", input->entry->path, example, others,
+                  oddities[kind].text);
+        scan->setting->warn(scan->setting->context, warning.message);
+    }
+}
+
+/* A cache that can't be written costs only time. */
+static void update_cache(ScanSetting *setting, const Input *input) {
+    setting->figures.hits += input->cached == CACHE_HIT;
+    setting->figures.misses += input->cached == CACHE_MISS;
+    if (input->cached == CACHE_HIT) setting->figures.bytes_saved += input->container.source.size;
+    Error warning;
+    if (input->cached != CACHE_MISS ||
+        jar_cache_store(&setting->cache, &input->key, &input->classes, &warning))
+        return;
+    error_prefix(&warning, "%s is not cached", input->entry->path);
+    setting->warn(setting->context, warning.message);
+}
+
+static bool collect(Scan *scan, const Input *input, Error *error) {
+    if (!container_check_unchanged(&input->container, error))
+        return fail_within(error, "%s", input->entry->path);
+    warn_of_oddities(scan, input);
+    update_cache(scan->setting, input);
+    AbiLevel level = input->entry->level;
+    bool coarse =
+        level == LEVEL_CLASS || (level == LEVEL_AUTO && !container_is_folder(&input->container));
+    ScanFigures *figures = &scan->setting->figures;
+    figures->entries++;
+    figures->class_files += input->classes.count;
+    for (size_t at = 0; at < input->classes.count; at++) {
+        AbiClass type = input->classes.items[at];
+        type.flags |= coarse ? CLASS_COARSE : 0;
+        figures->shadowed += input->shadowed[at];
+        if (!input->shadowed[at] && !vec_push(&scan->snapshot->classes, "classes", error, type))
+            return false;
+    }
+    return true;
+}
+
+static bool open_wave(Scan *scan, const ClasspathEntry *entries, size_t count, Error *error) {
+    count = MIN(count, WAVE_ENTRIES);
+    for (uint64_t bytes = 0; scan->input_count < count && bytes < WAVE_BYTES;) {
+        Input *input = &scan->inputs[scan->input_count];
+        *input = (Input){&entries[scan->input_count++]};
+        if (!container_open(&input->container, input->entry->path, error))
+            return fail_within(error, "%s", input->entry->path);
+        bytes += input->container.source.size;
+    }
+    return true;
+}
+
+static bool run_wave(Scan *scan, Error *error) {
+    Input *end = scan->inputs + scan->input_count;
+    if (!parallel_for(scan->input_count, list_task, scan, error)) return false;
+    for (Input *input = scan->inputs; input < end; input++)
+        if (!claim_names(scan, input, error) || !plan_batches(scan, input, error)) return false;
+    progress_phase("read classes");
+    if (!parallel_for(scan->batches.count, read_task, scan, error)) return false;
+    progress_phase("collect");
+    for (Input *input = scan->inputs; input < end; input++)
+        if (!collect(scan, input, error)) return false;
+    return true;
+}
+
+static void close_wave(Scan *scan) {
+    for (Input *input = scan->inputs; input < scan->inputs + scan->input_count; input++) {
+        container_close(&input->container);
+        vec_free(&input->classes);
+        column_free(input->shadowed);
+    }
+    scan->input_count = scan->batches.count = 0;
+}
+
+bool abi_scan(ScanSetting *setting, const ClasspathEntry *entries, size_t count, Snapshot *snapshot,
+              Error *error) {
+    Worker workers[MAX_WORKERS] = {0};
+    Scan scan = {setting, snapshot, .workers = workers};
+    bool scanned = jar_cache_prepare(&setting->cache, error);
+    for (size_t done = 0; scanned && done < count;) {
+        progress_phase("list entries");
+        scanned = open_wave(&scan, entries + done, count - done, error) && run_wave(&scan, error);
+        done += scan.input_count;
+        close_wave(&scan);
+    }
+    for (Worker *worker = workers; worker < workers + MAX_WORKERS; worker++) {
+        draft_free(&worker->draft);
+        hh_arena_destroy(worker->draft.scratch);
+        libdeflate_free_decompressor(worker->inflater);
+    }
+    vec_free(&scan.batches);
+    intmap_free(&scan.claims);
+    progress_phase("link");
+    return scanned && abi_link(setting->workspace, snapshot, error);
+}

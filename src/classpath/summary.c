@@ -1,0 +1,179 @@
+#include "classpath/summary.h"
+
+#include "classpath/hash.h"
+#include "classpath/jvm/attributes.h"
+#include "classpath/kotlin/declarations.h"
+
+enum { PREVIEW_MINOR_VERSION = 65535, INNER_ROW_SIZE = 8 };
+
+typedef struct {
+    bool found;
+    unsigned outer, simple_name; /* constants, or 0 */
+    unsigned flags;
+} InnerRow;
+
+static InnerRow inner_row(ClassFile *file, Bytes name) {
+    const Attribute *table = classfile_attribute(file->attributes, ATTRIBUTE_INNER_CLASSES);
+    Scanner in = scanner_on(table ? table->content : BYTES(""));
+    Bytes rows = scan_bytes(&in, table ? INNER_ROW_SIZE * scan_u2(&in) : 0);
+    classfile_check(file, &in);
+    for (const uint8_t *row = rows.data; row < rows.data + rows.size; row += INNER_ROW_SIZE)
+        if (bytes_equal(classfile_class_name(file, load_u2(row)), name))
+            return (InnerRow){true, load_u2(row + 2), load_u2(row + 4), load_u2(row + 6)};
+    return (InnerRow){0};
+}
+
+/* A `$` may also be a part of a name, so only the rows of InnerClasses tell what is nested. */
+static uint64_t nesting_of(ClassFile *file, InnerRow row) {
+    uint64_t nesting = 0;
+    for (Bytes name = file->name; row.outer; row = inner_row(file, name)) {
+        Bytes outer = classfile_class_name(file, row.outer);
+        if (outer.size >= name.size || !bytes_begin_with(name, outer)) break;
+        unsigned dollars = 0;
+        for (size_t at = 0; at < outer.size; at++) dollars += outer.data[at] == '$';
+        if (name.data[outer.size] != '$' || dollars >= 64) break;
+        nesting |= UINT64_C(1) << dollars;
+        name = outer;
+    }
+    return nesting;
+}
+
+static uint64_t add_supertypes(Draft *draft) {
+    ClassFile *file = &draft->file;
+    AbiClass *type = draft->type;
+    size_t count = file->interfaces.size / 2;
+    type->supertypes = HH_NEW_ARRAY(draft->arena, const char *, count + 1);
+    file->out_of_memory |= !type->supertypes;
+    uint64_t hash = 0;
+    for (size_t at = !file->superclass; type->supertypes && at <= count; at++) {
+        unsigned index = at ? load_u2(file->interfaces.data + 2 * (at - 1)) : file->superclass;
+        Bytes name = classfile_class_name(file, index);
+        type->supertypes[type->supertype_count++] = draft_name(draft, name);
+        hash = hash_mix(hash, hash_bytes(name));
+    }
+    return hash;
+}
+
+/* An exhaustive switch depends on all the cases of an enum or a sealed class, without having looked
+ * up those that it lacks. The cases of a sealed subclass count too, so they are passed on. */
+static void add_cases(Draft *draft) {
+    ClassFile *file = &draft->file;
+    if (file->flags & ACC_ENUM) {
+        FOR_EACH (field, &file->fields)
+            if (field->flags & ACC_ENUM) draft->type->passed_on += hash_bytes(field->name);
+        return;
+    }
+    const Attribute *cases = classfile_attribute(file->attributes, ATTRIBUTE_PERMITTED_SUBCLASSES);
+    if (!cases) return;
+    Scanner in = scanner_on(cases->content);
+    for (unsigned left = scan_u2(&in); left && !in.failed; left--) {
+        Bytes name = classfile_class_name(file, scan_u2(&in));
+        draft->type->passed_on += hash_bytes(name);
+        draft_add_link(draft, (AbiLink){.lender = draft_name(draft, name)});
+    }
+    classfile_check(file, &in);
+}
+
+static void add_header(Draft *draft, InnerRow row, const ClassAttributes *attributes) {
+    ClassFile *file = &draft->file;
+    AbiClass *type = draft->type;
+    unsigned flags = (row.found ? row.flags : file->flags) & ~ACC_SUPER;
+    /* An enum's modifiers only say whether its constants have bodies. */
+    if (flags & ACC_ENUM) flags &= ~(ACC_FINAL | ACC_ABSTRACT);
+    if (flags & ACC_INTERFACE) type->flags |= CLASS_INTERFACE;
+    if ((flags | file->flags) & (ACC_PRIVATE | ACC_SYNTHETIC)) type->flags |= CLASS_HIDDEN;
+    type->nesting = nesting_of(file, row);
+    type->annotations = attributes->annotations;
+    const uint64_t parts[] = {
+        flags,
+        file->minor == PREVIEW_MINOR_VERSION ? file->major : 0,
+        type->nesting,
+        add_supertypes(draft),
+        attributes->annotations,
+        attributes->others,
+    };
+    type->hash = hash_bytes(file->name);
+    for (size_t at = 0; at < COUNT_OF(parts); at++) type->hash = hash_mix(type->hash, parts[at]);
+}
+
+static void add_fields(Draft *draft) {
+    ClassFile *file = &draft->file;
+    FOR_EACH (field, &file->fields) {
+        if (field->flags & ACC_SYNTHETIC) continue;
+        /* A private field matters if it turns out to hide an inherited one. */
+        bool is_private = field->flags & ACC_PRIVATE;
+        draft_add_member(
+            draft, (AbiMember){draft_name(draft, field->name),
+                               is_private ? hash_bytes(field->name) : jvm_field_hash(file, field),
+                               MEMBER_FIELD | (is_private ? MEMBER_HIDDEN : 0)});
+    }
+}
+
+static void add_methods(Draft *draft) {
+    ClassFile *file = &draft->file;
+    FOR_EACH (method, &file->methods) {
+        if (method->flags & (ACC_PRIVATE | ACC_SYNTHETIC)) continue;
+        if (bytes_equal(method->name, BYTES("<clinit>"))) continue;
+        unsigned flags = MEMBER_METHOD | (method->flags & ACC_STATIC ? 0 : draft_binding(draft));
+        if (bytes_equal(method->name, BYTES("<init>"))) flags |= MEMBER_BINDING;
+        draft_add_member(draft, (AbiMember){draft_name(draft, method->name),
+                                            jvm_method_hash(file, method), flags});
+    }
+}
+
+static void add_everything(Draft *draft) {
+    ClassFile *file = &draft->file;
+    AbiClass *type = draft->type;
+    InnerRow row = inner_row(file, file->name);
+    ClassAttributes attributes = jvm_class_attributes(file);
+    bool local = (row.found && (!row.outer || !row.simple_name)) ||
+                 classfile_attribute(file->attributes, ATTRIBUTE_ENCLOSING_METHOD);
+    if (local) {
+        type->flags |= CLASS_HIDDEN;
+        if (!attributes.metadata.size) return;
+    }
+    add_header(draft, row, &attributes);
+    if (!local) {
+        add_cases(draft);
+        add_fields(draft);
+        add_methods(draft);
+    }
+    if (attributes.metadata.size) kotlin_add_declarations(draft, attributes.metadata, local);
+    type->hash = hash_mix(type->hash, type->passed_on);
+}
+
+/* Makes any change to the file a change to all that could be found in it. */
+static void hash_whole(Draft *draft) {
+    AbiClass *type = draft->type;
+    Bytes bytes = draft->file.bytes, marker = BYTES("kotlin/Metadata");
+    if (memmem(bytes.data, bytes.size, marker.data, marker.size) && !type->nesting) {
+        const char *slash = strrchr(type->name, '/');
+        Bytes package = {(const uint8_t *)type->name, slash ? (size_t)(slash - type->name) : 0};
+        if (!type->package) type->package = draft_respelled(draft, package, '/', '.');
+        draft_add_member(draft,
+                         (AbiMember){draft_name(draft, BYTES(ANY_NAME)), 0, MEMBER_TOP_LEVEL});
+    }
+    type->hash = type->annotations = type->passed_on = hash_bytes(bytes);
+    FOR_EACH (member, &draft->members)
+        member->hash = hash_mix(type->hash, hash_bytes(bytes_of(member->name)));
+}
+
+bool abi_summarize(Draft *draft, Bytes bytes, AbiClass *type, Error *error) {
+    ClassFile *file = &draft->file;
+    hh_mark mark = hh_arena_mark(draft->scratch);
+    draft_begin(draft, type, bytes);
+    bool parsed = !file->malformed;
+    if (parsed && !bytes_equal(file->name, bytes_of(type->name)) &&
+        draft_name(draft, file->name) != type->name)
+        type->flags |= CLASS_HIDDEN | CLASS_MISPLACED;
+    else if (parsed)
+        add_everything(draft);
+
+    if (file->major > NEWEST_CLASS_VERSION)
+        type->flags |= CLASS_TOO_NEW;
+    else if (file->malformed)
+        type->flags |= CLASS_MALFORMED;
+    if (type->flags & CLASS_OPAQUE) hash_whole(draft);
+    hh_arena_rollback(draft->scratch, mark);
+    return draft_finish(draft, error);
+}
