@@ -20,7 +20,6 @@ typedef struct {
     /* These only read files. `describe` fills in what the kernel doesn't know. */
     bool (*recognise)(const Process *process);
     void (*describe)(const Process *process, hh_arena *arena, VmSummary *summary);
-    bool (*heap_may_exceed)(const Process *process, uint64_t bytes);
 
     bool (*heap_used)(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error);
     bool (*stack)(Vm *vm, const Wait *wait, hh_arena *arena, VmStack *stack, Error *error);
@@ -33,9 +32,5 @@ typedef struct {
 extern const VmDriver jvm_driver, node_driver;
 
 const VmDriver *vm_driver(VmKind kind);
-VmKind vm_recognise(const Process *process);
-
-/* Puts the process's name before the error, and is false. */
-bool fail_in_vm(const Vm *vm, Error *error);
 
 #endif

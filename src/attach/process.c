@@ -79,8 +79,8 @@ bool process_status(const Process *process, ProcessStatus *status) {
         .state = *value_of(&text, "\nState:"),
         .caught_signals = strtoull(value_of(&text, "\nSigCgt:"), NULL, 16),
         .resident = column_of(&text, "\nVmRSS:", 0) * 1024,
-        .private_memory =
-            (column_of(&text, "\nRssAnon:", 0) + column_of(&text, "\nVmSwap:", 0)) * 1024,
+        .data = 1024 * (column_of(&text, "\nRssAnon:", 0) + column_of(&text, "\nRssShmem:", 0) +
+                        column_of(&text, "\nHugetlbPages:", 0) + column_of(&text, "\nVmSwap:", 0)),
     };
     text_free(&text);
     /* A process gives up its memory before it closes its sockets and becomes a zombie. */

@@ -23,7 +23,7 @@ typedef struct {
     char state;              /* R, S, D, T and so on */
     uint64_t caught_signals; /* bit 0 is signal 1 */
     uint64_t resident;       /* bytes */
-    uint64_t private_memory; /* anonymous bytes, resident or swapped out */
+    uint64_t data; /* bytes that no file backs, resident or swapped out: a heap is among them */
 } ProcessStatus;
 
 bool process_open(Process *process, pid_t pid, Error *error);

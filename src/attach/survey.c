@@ -8,12 +8,9 @@
 VmSummary vm_summary(const Vm *vm, hh_arena *arena) {
     ProcessStatus status;
     process_status(&vm->process, &status);
-    VmSummary summary = {vm->process.pid,
-                         vm->process.uid,
-                         vm->kind,
-                         .resident = status.resident,
-                         .heap_used = status.private_memory,
-                         .heap_is_bound = true};
+    VmSummary summary = {
+        vm->process.pid,          vm->process.uid,      vm->kind, .resident = status.resident,
+        .heap_used = status.data, .heap_is_bound = true};
     vm_driver(vm->kind)->describe(&vm->process, arena, &summary);
     return summary;
 }

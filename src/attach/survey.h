@@ -16,7 +16,7 @@ typedef struct {
     const char *daemon;   /* gradle, kotlin, sbt, maven, bloop or bazel */
     const char *obstacle; /* why it can't be attached to */
     uint64_t resident, heap_used, heap_max;
-    bool heap_is_bound; /* `heap_used` is all of its private memory; the heap is less */
+    bool heap_is_bound; /* `heap_used` is all of its data, and the heap is less */
 } VmSummary;
 
 typedef VEC(VmSummary) VmSummaries;

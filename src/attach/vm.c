@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "attach/driver.h"
+#include "attach/jvm/request.h"
 
 static const VmDriver *const drivers[] = {[VM_JVM] = &jvm_driver, [VM_NODE] = &node_driver};
 
@@ -13,7 +14,7 @@ const VmDriver *vm_driver(VmKind kind) {
     return drivers[kind];
 }
 
-VmKind vm_recognise(const Process *process) {
+static VmKind vm_recognise(const Process *process) {
     return jvm_driver.recognise(process)    ? VM_JVM
            : node_driver.recognise(process) ? VM_NODE
                                             : VM_NONE;
@@ -27,6 +28,16 @@ VmKind vm_kind_of(pid_t pid) {
     return kind;
 }
 
+void vm_await_start(pid_t pid) {
+    Process process;
+    Error ignored;
+    bool alive = process_open(&process, pid, &ignored);
+    Wait wait = wait_begin(&process, -1, 0);
+    while (alive && process_age(&process) < 2 * SECOND && !vm_recognise(&process))
+        alive = wait_a_while(&wait, 10 * MILLISECOND, &ignored);
+    process_close(&process);
+}
+
 const char *vm_kind_name(VmKind kind) {
     return kind ? drivers[kind]->name : "process";
 }
@@ -35,7 +46,7 @@ const char *vm_file_suffix(VmKind kind) {
     return kind ? drivers[kind]->file_suffix : "";
 }
 
-bool fail_in_vm(const Vm *vm, Error *error) {
+static bool fail_in_vm(const Vm *vm, Error *error) {
     return fail_within(error, "%s %d", vm_kind_name(vm->kind), vm->process.pid);
 }
 
@@ -99,15 +110,24 @@ bool vm_heap_used(Vm *vm, uint64_t limit, uint64_t *bytes, Error *error) {
 }
 
 bool vm_heap_may_exceed(const Vm *vm, uint64_t bytes) {
-    return drivers[vm->kind]->heap_may_exceed(&vm->process, bytes);
+    ProcessStatus status;
+    return process_status(&vm->process, &status) && status.data > bytes;
+}
+
+bool vm_diagnose(Vm *vm, uint64_t limit, const char *command, Text *answer, Error *error) {
+    Wait wait = wait_begin(&vm->process, vm->cancel_fd, limit);
+    return (vm->kind == VM_JVM ? jvm_request(&wait, "jcmd", command, "", answer, error)
+                               : fail(error, "it is not a JVM")) ||
+           fail_in_vm(vm, error);
 }
 
 bool vm_capture(Vm *vm, const CaptureOptions *options, Output *output, Capture *capture,
                 Error *error) {
     const VmDriver *driver = drivers[vm->kind];
     Wait wait = wait_begin(&vm->process, vm->cancel_fd, options->limit);
+    Wait first_contact = wait_at_most(&wait, 60 * SECOND);
     *capture = (Capture){0};
-    return (driver->heap_used(vm, &wait, &capture->heap_used, error) &&
+    return (driver->heap_used(vm, &first_contact, &capture->heap_used, error) &&
             driver->capture(vm, &wait, options, output, capture, error)) ||
            fail_in_vm(vm, error);
 }

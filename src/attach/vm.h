@@ -14,11 +14,15 @@
 #include <sys/types.h>
 
 #include "base/output.h"
+#include "base/text.h"
 
 typedef enum { VM_NONE, VM_JVM, VM_NODE } VmKind;
 
 /* Only reads /proc. A JVM counts as one a few milliseconds after its launcher's exec. */
 VmKind vm_kind_of(pid_t pid);
+
+/* Gives a process that has only just started a moment to become a VM. */
+void vm_await_start(pid_t pid);
 
 /* "JVM" or "Node", and ".hprof" or ".heapsnapshot". */
 const char *vm_kind_name(VmKind kind);
@@ -57,12 +61,14 @@ typedef struct {
  * the running one with the most CPU time, else the one with the most. It is kept in `arena`. */
 bool vm_stack(Vm *vm, uint64_t limit, hh_arena *arena, VmStack *stack, Error *error);
 
-/* The bytes of the heap in use, garbage included. Attaches to Node, and to a JVM that publishes no
- * counters. */
+/* The bytes of the heap in use, garbage included. This attaches, but doesn't pause the process. */
 bool vm_heap_used(Vm *vm, uint64_t limit, uint64_t *bytes, Error *error);
 
 /* Never attaches. False unless it is worth asking vm_heap_used whether the heap passed `bytes`. */
 bool vm_heap_may_exceed(const Vm *vm, uint64_t bytes);
+
+/* What `jcmd PID COMMAND` prints. Only for a JVM. */
+bool vm_diagnose(Vm *vm, uint64_t limit, const char *command, Text *answer, Error *error);
 
 typedef struct {
     uint64_t limit;

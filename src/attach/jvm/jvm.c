@@ -47,20 +47,17 @@ static void describe(const Process *process, hh_arena *arena, VmSummary *summary
         keep_first_word(arena, counter_text(&counters, "java.property.java.version"));
     summary->program = keep_program(process, &counters, arena);
     summary->daemon = java_daemon(summary->program);
-    if (jvm_forbids_attach(process)) summary->obstacle = "-XX:+DisableAttachMechanism";
+    if (jvm_forbids_attach(process)) summary->obstacle = ATTACH_FORBIDDEN;
     text_free(&counters);
 }
 
-/* Reading the counters is free, and asking a JVM doesn't pause it. */
-static bool heap_may_exceed(const Process *process, uint64_t bytes) {
-    (void)process, (void)bytes;
-    return true;
-}
-
+/* The counters can lag until the next collection, but not every JDK 8 has GC.heap_info. */
 static bool heap_used(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error) {
     Text text = {0};
+    counters_read(&vm->process, &text);
+    const char *version = counter_text(&text, "java.property.java.version");
     bool done = true;
-    if (counters_read(&vm->process, &text))
+    if (version && starts_with(version, "1."))
         *bytes = counted_heap_used(&text);
     else if ((done = jvm_request(wait, "jcmd", "GC.heap_info", "", &text, error)))
         *bytes = read_heap_info(text_string(&text));
@@ -82,5 +79,4 @@ static bool capture(Vm *vm, const Wait *wait, const CaptureOptions *options, Out
     return jvm_dump_heap(wait, options, output, taken, error);
 }
 
-const VmDriver jvm_driver = {"JVM",           ".hprof",  recognise, describe,
-                             heap_may_exceed, heap_used, stack,     capture};
+const VmDriver jvm_driver = {"JVM", ".hprof", recognise, describe, heap_used, stack, capture};

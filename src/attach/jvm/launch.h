@@ -11,5 +11,6 @@ const char *java_program(const Text *command_line);
 const char *java_daemon(const char *program);
 
 bool jvm_forbids_attach(const Process *process);
+#define ATTACH_FORBIDDEN "it runs with -XX:+DisableAttachMechanism"
 
 #endif

@@ -89,7 +89,7 @@ static bool await_listener(const Wait *wait, int tmp, int *fd, Error *error) {
 static bool start_listener(const Wait *wait, int tmp, int *fd, Error *error) {
     const Process *process = wait->process;
     if (jvm_forbids_attach(process))
-        return fail(error, "it runs with -XX:+DisableAttachMechanism; restart it without that");
+        return fail(error, ATTACH_FORBIDDEN "; restart it without that");
     if (!wait_for_handler(wait, SIGQUIT, error)) return false;
     char name[32];
     snprintf(name, sizeof name, ".attach_pid%d", process->own_pid);

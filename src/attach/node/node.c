@@ -39,16 +39,6 @@ static void describe(const Process *process, hh_arena *arena, VmSummary *summary
     text_free(&words);
 }
 
-static uint64_t private_memory(const Process *process) {
-    ProcessStatus status;
-    process_status(process, &status);
-    return status.private_memory;
-}
-
-static bool heap_may_exceed(const Process *process, uint64_t bytes) {
-    return private_memory(process) > bytes;
-}
-
 static bool heap_used(Vm *vm, const Wait *wait, uint64_t *bytes, Error *error) {
     json_t *usage = inspector_call(&vm->inspector, wait, "Runtime.getHeapUsage", "{}", NULL, error);
     if (!usage) return false;
@@ -132,5 +122,5 @@ static bool capture(Vm *vm, const Wait *wait, const CaptureOptions *options, Out
     return snapshot.closed || fail(error, "the snapshot that it sent is incomplete");
 }
 
-const VmDriver node_driver = {"Node",          ".heapsnapshot", recognise, describe,
-                              heap_may_exceed, heap_used,       stack,     capture};
+const VmDriver node_driver = {"Node",    ".heapsnapshot", recognise, describe,
+                              heap_used, stack,           capture};
