@@ -66,7 +66,18 @@ static bool count_classes(void *context, size_t with_unreachable, unsigned worke
                              with_unreachable ? &analysis->all_classes : &analysis->classes, error);
 }
 
-bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
+static bool make_lookups(Analysis *analysis, unsigned needs, Error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const Heap *heap = analysis->heap;
+    pthread_mutex_lock(&lock);
+    bool ok = (analysis->instances.nodes || instances_find(&analysis->instances, heap, error)) &&
+              (!(needs & NEED_INBOUND) || analysis->inbound.entries ||
+               inbound_find(&analysis->inbound, &heap->graph, &analysis->instances, error));
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+static bool make_stored(Analysis *analysis, unsigned needs, Error *error) {
     const Heap *heap = analysis->heap;
     if (needs & NEED_CLASSES && analysis->classes.items) needs &= ~NEED_CLASSES;
     if (needs & NEEDS_WITH_TREE && !analysis->tree.count && !make_tree(analysis, error))
@@ -85,8 +96,14 @@ bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
             make_by_node(analysis, &analysis->dominators, note_dominators, error));
 }
 
+bool analysis_need(Analysis *analysis, unsigned needs, Error *error) {
+    return make_stored(analysis, needs & NEED_ALL, error) &&
+           (!(needs & ~NEED_ALL) || make_lookups(analysis, needs, error));
+}
+
 uint32_t analysis_bytes_per_object(unsigned needs) {
     int columns = __builtin_popcount(needs & (NEED_PLACES | NEED_DOMINATORS | NEED_DISTANCES));
+    columns += needs & NEED_INBOUND ? 4 : needs & NEED_INSTANCES ? 1 : 0;
     return 4 * (uint32_t)(columns + (needs != 0) + (needs & NEEDS_WITH_TREE ? 4 : 0));
 }
 
@@ -124,5 +141,7 @@ void analysis_free(Analysis *analysis) {
     column_free(analysis->distances);
     vec_free(&analysis->classes);
     vec_free(&analysis->all_classes);
+    instances_free(&analysis->instances);
+    inbound_free(&analysis->inbound);
     *analysis = (Analysis){analysis->heap};
 }

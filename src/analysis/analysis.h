@@ -5,6 +5,7 @@
 #ifndef ANALYSIS_ANALYSIS_H
 #define ANALYSIS_ANALYSIS_H
 
+#include "analysis/inbound.h"
 #include "analysis/reach.h"
 #include "analysis/tree.h"
 #include "heap/reader.h"
@@ -16,7 +17,11 @@ enum {
     NEED_DOMINATORS = 1 << 3,
     NEED_DISTANCES = 1 << 4,
     NEED_CLASSES = 1 << 5,
-    NEED_ALL = (1 << 6) - 1,
+    NEED_ALL = (1 << 6) - 1, /* that an index stores */
+
+    /* Threads that share an analysis may still ask for these two, if they ask for nothing else. */
+    NEED_INSTANCES = 1 << 6,
+    NEED_INBOUND = 1 << 7, /* which brings `instances` with it */
 };
 
 typedef struct {
@@ -35,6 +40,8 @@ typedef struct {
     Node *dominators;               /* by node; NO_NODE for one that isn't in the tree */
     uint32_t *distances;            /* by node; 0 for one that isn't strongly reachable */
     Histogram classes, all_classes; /* without and with the unreachable objects */
+    Instances instances;
+    Inbound inbound;
 } Analysis;
 
 bool analysis_need(Analysis *analysis, unsigned needs, Error *error);
