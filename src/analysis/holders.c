@@ -83,6 +83,15 @@ void holder_finder_free(HolderFinder *finder) {
     vec_free(&finder->passed);
 }
 
+bool holder_of(const Analysis *analysis, Node node, Holder *out, Error *error) {
+    *out = (Holder){{LINK_ROOT}};
+    HolderFinder finder = {analysis};
+    bool ok =
+        !analysis->reach.parents[node] || find_holder(&finder, edge_to(analysis, node), out, error);
+    holder_finder_free(&finder);
+    return ok;
+}
+
 static bool same_text(const char *a, const char *b) {
     return a == b || (a && b && !strcmp(a, b));
 }

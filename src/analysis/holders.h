@@ -24,6 +24,9 @@ typedef struct {
 bool find_holder(HolderFinder *finder, Edge edge, Holder *out, Error *error);
 void holder_finder_free(HolderFinder *finder);
 
+/* For one object, by its shortest path. An unreachable one has no holder. */
+bool holder_of(const Analysis *analysis, Node node, Holder *out, Error *error);
+
 static inline bool is_holder(Link link) {
     return link.kind == LINK_FIELD || link.kind == LINK_STATIC || link.kind == LINK_LOCAL;
 }
@@ -31,7 +34,14 @@ static inline bool is_holder(Link link) {
 /* The link with its owner filled in, where the reader leaves that to the object's class. */
 Link link_of(const Heap *heap, Edge edge);
 
-/* Equal for links that are spelled alike. */
+/* Equal for the edges through one field, as link_of gives them. Quick, and a key for an IntMap. */
+static inline uint64_t holder_key(Link link) {
+    const uint64_t odd = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t key = ((uintptr_t)link.owner + (link.kind == LINK_LOCAL)) * odd;
+    return ((key ^ key >> 32 ^ (uintptr_t)link.name) * odd) >> 1;
+}
+
+/* Whether two links are spelled alike. */
 bool same_holder(Link a, Link b);
 
 /* Adds `CLASS.FIELD`, `static NAME` or `local in CLASS.METHOD`. `brief` leaves the package out. */

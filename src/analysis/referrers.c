@@ -70,3 +70,15 @@ bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_
     column_free(scan.shapes);
     return ok;
 }
+
+bool referrers_of(const Analysis *analysis, Node node, size_t most, Edges *out, uint64_t *total,
+                  Error *error) {
+    const Graph *graph = &analysis->heap->graph;
+    uint64_t *target = bitmap_new("search", graph->count, error);
+    if (!target) return false;
+    bitmap_add(target, node);
+    bool ok = find_referrers(graph, (ReferrerQuery){target, NULL, true, most}, out, total, error);
+    out->count = MIN(out->count, most);
+    column_free(target);
+    return ok;
+}

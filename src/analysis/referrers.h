@@ -2,7 +2,7 @@
 #ifndef ANALYSIS_REFERRERS_H
 #define ANALYSIS_REFERRERS_H
 
-#include "heap/graph.h"
+#include "analysis/analysis.h"
 
 typedef VEC(Edge) Edges;
 
@@ -16,5 +16,9 @@ typedef struct {
 /* Gives the edges in the order of their sources. */
 bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_t *total,
                     Error *error);
+
+/* The first `most` edges into one object, weak ones too. */
+bool referrers_of(const Analysis *analysis, Node node, size_t most, Edges *out, uint64_t *total,
+                  Error *error);
 
 #endif

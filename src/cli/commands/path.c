@@ -13,11 +13,10 @@ static bool path_of_object(Inquiry *inquiry, Error *error) {
     if (!lookup_object(inquiry->heap, inquiry->call->operands[1], &node, error)) return false;
     Strength strength = reach_strength(&analysis->reach, node);
     Path path = {0};
-    Holder holder = {{LINK_ROOT}};
-    HolderFinder finder = {analysis};
+    Holder holder;
+    if (!holder_of(analysis, node, &holder, error)) return false;
     bool ok =
-        strength == UNREACHABLE || (path_through(analysis, edge_to(analysis, node), &path, error) &&
-                                    find_holder(&finder, edge_to(analysis, node), &holder, error));
+        strength == UNREACHABLE || path_through(analysis, edge_to(analysis, node), &path, error);
     uint64_t distance = 0;
     FOR_EACH (step, &path) distance += step->repeat;
     result_add(result, (Heading){"id", NULL, TYPE_ID}, id_cell(inquiry, node));
@@ -27,7 +26,6 @@ static bool path_of_object(Inquiry *inquiry, Error *error) {
                strength == STRONG ? cell_integer(distance) : cell_null());
     result_add(result, (Heading){"held_by", "held by"}, holder_cell(inquiry, holder.link));
     result_add(result, (Heading){"path", ""}, cell_table(path_table(inquiry, &path, node)));
-    holder_finder_free(&finder);
     vec_free(&path);
     return ok;
 }

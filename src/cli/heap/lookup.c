@@ -121,3 +121,23 @@ uint64_t *lookup_instances(const Heap *heap, const char *pattern, Error *error) 
     column_free(selection.nodes);
     return NULL;
 }
+
+bool lookup_object_or_class(const Heap *heap, const char *text, Node *node, Error *error) {
+    if (!heap->mirrored.count || isdigit((unsigned char)*text) || heap->reader->find(heap, text))
+        return lookup_object(heap, text, node, error);
+    uint64_t *classes = bitmap_new("search", heap->classes.count, error);
+    bool ok = classes &&
+              select_classes(heap, starts_with(text, "class ") ? text + 6 : text, classes, error);
+    *node = NO_NODE;
+    for (size_t id = 1; ok && id < heap->classes.count; id++) {
+        const HeapClass *class = &heap->classes.items[id];
+        if (!bitmap_has(classes, id) || !class->mirror) continue;
+        ok = !*node ||
+             fail(error, "'%s' names several classes, such as %s %s and %s %s; give an id", text,
+                  heap_class_mirrored(heap, *node)->name, heap->reader->id_of(heap, *node).text,
+                  class->name, heap->reader->id_of(heap, class->mirror).text);
+        *node = class->mirror;
+    }
+    column_free(classes);
+    return ok && (*node || fail(error, "the dump has no record of the class '%s'", text));
+}

@@ -10,6 +10,9 @@
 
 bool lookup_object(const Heap *heap, const char *id, Node *node, Error *error);
 
+/* Also takes the name of a class that has a class object, if just one has that name. */
+bool lookup_object_or_class(const Heap *heap, const char *text, Node *node, Error *error);
+
 /* How well a pattern fits a name. Of all names, only those that fit best are taken. */
 typedef enum { FIT_NONE, FIT_GLOB, FIT_ENDING, FIT_EXACT } Fit;
 
