@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { before, test } from 'node:test';
-import { attempt, must, project, scratch } from '../support/heaphound.mjs';
+import { attempt, json, must, project, scratch } from '../support/heaphound.mjs';
 
 const build = process.env.HEAPHOUND_BUILD ?? path.join(project, 'build/test');
 const writer = path.join(build, 'tests/runtime/snapshot_writer');
@@ -63,4 +63,21 @@ test('a failed write leaves the old file and nothing else', () => {
   assert.match(attempt(writer, [path.join(place, 'no/such')]).stderr, /No such file/);
   assert.deepEqual(fs.readdirSync(place), ['kept']);
   assert.equal(fs.readFileSync(path.join(place, 'kept'), 'utf8'), 'old');
+});
+
+test('heaphound opens it, and finds what was planted', () => {
+  const { complete, warnings, totals, suspects: [suspect], deepest } = json('report', file);
+  assert.deepEqual([complete, warnings, totals.bytes, totals.unreachable], [true, [], 1205257, 7]);
+  assert.deepEqual([suspect.held_by, suspect.class, suspect.retained], ['roots.log', 'Link', 50000 * 24]);
+  assert.equal(deepest.distance, 50001, 'the weak reference to the last link is no short cut');
+  const cache = json('classes', file).classes.find(({ name }) => name === 'Cache');
+  assert.deepEqual([cache.count, cache.shallow, cache.retained], [1, 30, 3230]);
+});
+
+test('heaphound opens the snapshot of the example type checker', () => {
+  const [program, snapshot] = ['id.ml', 'checker.heapsnapshot'].map((name) => path.join(folder, name));
+  fs.writeFileSync(program, 'id x = x\n');
+  must(path.join(build, 'tests/runtime/example_typecheck'), [program, snapshot]);
+  const names = json('classes', snapshot).classes.find(({ name }) => name === 'Name');
+  assert.equal(names.count, 11, 'ten built-in names and one defined');
 });
