@@ -37,13 +37,24 @@ static bool replace_roots(Heap *heap, Error *error) {
     return ok;
 }
 
+/* The VM keeps its tables in ordinary lists, and handles to some of them are among the stack's. */
+static void add_with_tables(const Heap *heap, Node node, uint64_t *of_the_vm) {
+    const DartClass *class = dart_class_of(heap, node);
+    bitmap_add(of_the_vm, node);
+    FOR_EACH_EDGE (walk, &heap->graph, node) {
+        if (walk.edge.slot >= class->field_count || walk.edge.run != RUN_OWN) return;
+        Role role = dart_class_of(heap, walk.edge.to)->role;
+        if (role == ROLE_ARRAY || role == ROLE_TYPED_DATA) bitmap_add(of_the_vm, walk.edge.to);
+    }
+}
+
 bool dart_keep_user_roots(Heap *heap, Error *error) {
     progress_phase("user roots");
     uint64_t *of_the_vm = bitmap_new("search", heap->graph.count, error);
     bool ok = of_the_vm && replace_roots(heap, error);
     if (ok) {
         for (Node node = FIRST_OBJECT; node < heap->graph.count; node++)
-            if (heap_is(heap, node, TRAIT_VM)) bitmap_add(of_the_vm, node);
+            if (heap_is(heap, node, TRAIT_VM)) add_with_tables(heap, node, of_the_vm);
         graph_shut_out(&heap->graph, of_the_vm);
     }
     column_free(of_the_vm);
