@@ -50,9 +50,7 @@ static uint32_t traits_of_object(const Load *load, Node node) {
     static const char *const wrappers[] = {"ArrayBuffer", "SharedArrayBuffer", "Promise", "WeakRef",
                                            NULL};
     const char *name = name_of(load->snapshot, node);
-    Role role = load->snapshot->roles[node];
-    if (role == ROLE_CONTEXT || (role == ROLE_GLOBAL && strcmp(name, "Object") != 0))
-        return TRAIT_SCAFFOLD;
+    if (load->snapshot->roles[node] == ROLE_CONTEXT) return TRAIT_SCAFFOLD;
     if (is_among(name, collections)) return TRAIT_CONTAINER | TRAIT_COLLECTION;
     if (is_among(name, wrappers) || v8_follow(load->heap, node, "buffer")) return TRAIT_CONTAINER;
     return starts_with(name, "Node / ") ? TRAIT_SCAFFOLD : 0;
@@ -150,6 +148,8 @@ static bool classify(Classifier *classifier, Node node, Place place, Error *erro
         if (memo) *memo = class;
     }
     load->classes[node] = class;
+    if (load->snapshot->roles[node] == ROLE_GLOBAL && !bitmap_has(load->plain.words, node))
+        load->heap->classes.items[class].traits |= TRAIT_SCAFFOLD;
     return class != 0;
 }
 

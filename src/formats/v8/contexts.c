@@ -11,6 +11,7 @@
 typedef struct {
     Load *load;
     IntMap captors;     /* from a ScopeInfo to a function that captures one of its contexts */
+    IntMap declarers; /* from a ScopeInfo to the code of its function, while that lives */
     IntMap scope_names; /* from a ScopeInfo to a Name plus one */
     IntMap made_up;     /* from a script's name node to such a Name, so that each is made once */
 } Namer;
@@ -21,7 +22,8 @@ static uint64_t variable_count(const Load *load, Node context) {
     return slots - MIN(slots, 4);
 }
 
-/* The string with the function's name, which may be empty; NO_NODE for a block. */
+/* The string with the function's name, which may be empty. NO_NODE for a block, and for the few
+ * functions whose contexts have a slot that is no variable. */
 static Node declared_name(const Load *load, Node context, Node scope) {
     const Snapshot *snapshot = load->snapshot;
     uint64_t variables = variable_count(load, context);
@@ -30,9 +32,9 @@ static Node declared_name(const Load *load, Node context, Node scope) {
         Node to = walk.edge.to;
         if (edge_type(snapshot, walk.edge) != EDGE_HIDDEN) continue;
         /* A scope with many variables has their names in a table instead. */
-        if (snapshot->types[to] == NODE_ARRAY) variables = 0;
-        if (snapshot->types[to] != NODE_STRING) continue;
-        if (variables)
+        if (snapshot->types[to] != NODE_STRING)
+            variables = 0;
+        else if (variables)
             variables--;
         else if (!found || !*name_of(snapshot, found))
             found = to;
@@ -68,8 +70,9 @@ static bool name_context(Namer *namer, Node context, Error *error) {
     if (!name) return false;
     if (!*name) {
         Node captor = (Node)intmap_get(&namer->captors, scope ? scope : context);
-        Node declared = declared_name(load, context, scope),
-             namesake = declared ? declared : captor;
+        Node namesake = declared_name(load, context, scope);
+        if (!namesake) namesake = (Node)intmap_get(&namer->declarers, scope);
+        if (!namesake) namesake = captor;
         if (namesake && *name_of(snapshot, namesake))
             *name = snapshot->names[namesake] + 1;
         else if (!name_after_script(namer, captor, name, error))
@@ -94,17 +97,26 @@ static bool note_captor(Namer *namer, uint64_t *visited, Node function, Error *e
     return true;
 }
 
+static bool note_declarer(Namer *namer, Node code, Error *error) {
+    Node scope = v8_follow(namer->load->heap, code, "name_or_scope_info");
+    return namer->load->snapshot->types[scope] != NODE_CODE ||
+           intmap_put(&namer->declarers, scope, code, error);
+}
+
 bool v8_name_contexts(Load *load, Error *error) {
     const Snapshot *snapshot = load->snapshot;
     Namer namer = {load};
     uint64_t *visited = bitmap_new("search", load->count, error);
     bool ok = visited != NULL;
-    for (Node node = FIRST_OBJECT; ok && node < load->count; node++)
+    for (Node node = FIRST_OBJECT; ok && node < load->count; node++) {
         if (snapshot->types[node] == NODE_CLOSURE) ok = note_captor(&namer, visited, node, error);
+        if (snapshot->types[node] == NODE_CODE) ok = note_declarer(&namer, node, error);
+    }
     for (Node node = FIRST_OBJECT; ok && node < load->count; node++)
         if (snapshot->roles[node] == ROLE_CONTEXT) ok = name_context(&namer, node, error);
     column_free(visited);
     intmap_free(&namer.captors);
+    intmap_free(&namer.declarers);
     intmap_free(&namer.scope_names);
     intmap_free(&namer.made_up);
     return ok;
