@@ -8,7 +8,8 @@
 
 /* Interned whole, so it has no padding. */
 typedef struct {
-    const char *name; /* interned */
+    const char *name;  /* interned */
+    const char *brief; /* or NULL */
     Place place;
     uint32_t is_made_up;
 } ClassKey;
@@ -56,12 +57,24 @@ static uint32_t traits_of_object(const Load *load, Node node) {
     return starts_with(name, "Node / ") ? TRAIT_SCAFFOLD : 0;
 }
 
+static bool is_user_stack(const Load *load, Node node) {
+    return load->snapshot->roles[node] == ROLE_STACK && load->heap->options.user_roots;
+}
+
+/* `(Global handles)` and its kin have no size, so they count in no row, and each can have a class
+ * of its own that gives paths its name. */
+static bool is_root_group(const Load *load, Node node) {
+    return load->snapshot->types[node] == NODE_SYNTHETIC && !load->sizes[node] &&
+           *name_of(load->snapshot, node) && !is_user_stack(load, node);
+}
+
 static bool add_class(Load *load, const ClassKey *key, uint32_t traits, Error *error) {
     Heap *heap = load->heap;
     const char *script = v8_script_name(load->snapshot, key->place.script);
     HeapClass class = {.name = heap_format(heap, error, "%s", key->name),
                        .package = heap_format(heap, error, "%s", script ? script : ""),
                        .traits = traits};
+    if (key->brief && !(class.brief = heap_format(heap, error, "%s", key->brief))) return false;
     return class.name && class.package &&
            vec_push(&heap->shapes, "classes", error, (Shape){(ClassId)heap->classes.count}) &&
            vec_push(&load->snapshot->constructors, "classes", error, key->place) &&
@@ -72,7 +85,8 @@ static bool add_class(Load *load, const ClassKey *key, uint32_t traits, Error *e
 static ClassId find_class(Classifier *classifier, Node node, Place place, Error *error) {
     Load *load = classifier->load;
     NodeType type = load->snapshot->types[node];
-    ClassKey key = {hh_intern_text(load->pool, text_string(&classifier->text)), place,
+    ClassKey key = {hh_intern_text(load->pool, text_string(&classifier->text)),
+                    is_root_group(load, node) ? name_of(load->snapshot, node) : NULL, place,
                     type != NODE_OBJECT && type != NODE_NATIVE};
     const char *interned = hh_intern(load->pool, &key, sizeof key);
     if (classifier->text.failed || !key.name || !interned) return fail_no_memory(error);
@@ -97,10 +111,6 @@ static void add_object_name(Text *text, const char *name) {
 static const char *plain_name(const Load *load, Node node) {
     if (!bitmap_has(load->plain.words, node)) return NULL;
     return load->class_names[ranked_before(&load->plain, node)];
-}
-
-static bool is_user_stack(const Load *load, Node node) {
-    return load->snapshot->roles[node] == ROLE_STACK && load->heap->options.user_roots;
 }
 
 static void spell_class(const Load *load, Node node, Text *text) {
@@ -132,8 +142,7 @@ static ClassId *memo_for(const Classifier *classifier, Node node) {
     const Load *load = classifier->load;
     const Snapshot *snapshot = load->snapshot;
     NodeType type = snapshot->types[node];
-    if (snapshot->roles[node] == ROLE_DETACHED || is_user_stack(load, node) ||
-        plain_name(load, node))
+    if (snapshot->roles[node] == ROLE_DETACHED || type == NODE_SYNTHETIC || plain_name(load, node))
         return NULL;
     if (type != NODE_OBJECT && type != NODE_NATIVE) return &classifier->class_of_type[type];
     return &classifier->class_of_name[snapshot->names[node]];

@@ -11,7 +11,7 @@
 typedef struct {
     Load *load;
     IntMap captors;     /* from a ScopeInfo to a function that captures one of its contexts */
-    IntMap declarers; /* from a ScopeInfo to the code of its function, while that lives */
+    IntMap declarers;   /* from a ScopeInfo to the code of its function, while that lives */
     IntMap scope_names; /* from a ScopeInfo to a Name plus one */
     IntMap made_up;     /* from a script's name node to such a Name, so that each is made once */
 } Namer;

@@ -37,9 +37,9 @@ static Link link_from_property(const Snapshot *snapshot, Node from, const char *
 }
 
 static const char *root_name(const Snapshot *snapshot, Edge edge) {
-    Node named = edge.from == ROOT ? edge.to : edge.from;
-    if (snapshot->roles[named] == ROLE_STACK) return "(stack)";
-    return snapshot->types[named] == NODE_SYNTHETIC ? name_of(snapshot, named) : "(user root)";
+    if (edge.from != ROOT) return element;
+    if (snapshot->roles[edge.to] == ROLE_STACK) return "stack";
+    return snapshot->types[edge.to] == NODE_SYNTHETIC ? "runtime" : "global object";
 }
 
 static bool is_vm_only(const Snapshot *snapshot, Node node) {

@@ -97,14 +97,35 @@ static bool opens_page(const Snapshot *snapshot, Edge edge) {
            (type == EDGE_ELEMENT && !strcmp(name_of(snapshot, edge.to), "(Document DOM trees)"));
 }
 
+/* graph_flood for most of the heap. It takes the nodes in order where it can, and only turns back
+ * for those that it has passed, so that it mostly reads the slots as they lie. */
+static bool sweep(const Graph *graph, uint64_t *reached, Error *error) {
+    Nodes passed = {0};
+    bool ok = true;
+    for (size_t front = 0;
+         ok && (front = bitmap_next(reached, graph->count, front + 1)) < graph->count;) {
+        ok = vec_push(&passed, "search", error, (Node)front);
+        while (ok && passed.count) {
+            const uint32_t *slot = graph_run(graph, passed.items[--passed.count]);
+            for (; slot; slot = *slot & LAST_SLOT ? NULL : slot + 1) {
+                Node to = *slot & ~LAST_SLOT;
+                if (bitmap_has(reached, to)) continue;
+                bitmap_add(reached, to);
+                if (to < front) ok = ok && vec_push(&passed, "search", error, to);
+            }
+        }
+    }
+    vec_free(&passed);
+    return ok;
+}
+
 /* The page is most of the heap, and one search of it serves both bitmaps: they differ only by what
  * lies behind the edges that were just dropped. */
 static bool find_page(Builder *builder, Error *error) {
     const Load *load = builder->load;
     FOR_EACH_EDGE (walk, builder->graph, ROOT)
-        if (opens_page(load->snapshot, walk.edge) &&
-            !flood(builder->ownership, walk.edge.to, NULL, builder->owned, error))
-            return false;
+        if (opens_page(load->snapshot, walk.edge)) bitmap_add(builder->owned, walk.edge.to);
+    if (!sweep(builder->ownership, builder->owned, error)) return false;
     memcpy(builder->page, builder->owned, bitmap_words(load->count) * sizeof *builder->page);
     for (size_t node = 0; (node = next_partly_owning(load, node)) < load->count;) {
         if (!bitmap_has(builder->owned, node)) continue;
