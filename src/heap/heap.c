@@ -33,6 +33,7 @@ void heap_close(Heap *heap) {
     if (!heap->arena) return;
     if (heap->state) heap->reader->close(heap);
     source_close(&heap->source);
+    if (heap->ownership.slots == heap->graph.slots) heap->ownership.slots = NULL;
     graph_free(&heap->graph);
     graph_free(&heap->ownership);
     column_free(heap->kinds);

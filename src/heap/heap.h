@@ -103,7 +103,8 @@ typedef struct Heap {
 
     Graph graph;
     /* The references that count for dominators, if those aren't the graph's; else its count is 0.
-     * Slot i of a node's own run is the same reference in both, or empty here. */
+     * Slot i of a node's own run is the same reference in both, or empty here. The two may have
+     * one column of slots, of which the graph uses the beginning. */
     Graph ownership;
 
     /* A kind has the object's shape in its low bits, and in the others how many bytes the object

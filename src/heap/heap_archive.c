@@ -1,7 +1,8 @@
 /* The heap's own parts, to and from an index. */
 #include "heap/reader.h"
 
-static void archive_graph(Graph *graph, const Heap *heap, Archive *archive) {
+/* `lender`, if not NULL, is a graph archived before whose slots begin with this one's. */
+static void archive_graph(Graph *graph, const Graph *lender, const Heap *heap, Archive *archive) {
     uint64_t slots = graph->slots_taken;
     archive_value(archive, "nodes", graph->count);
     archive_value(archive, "shapes in use", graph->shape_count);
@@ -10,7 +11,10 @@ static void archive_graph(Graph *graph, const Heap *heap, Archive *archive) {
     size_t nodes = (size_t)graph->count + graph->shape_count;
     archive_column(archive, "first", graph->first, nodes);
     archive_column(archive, "first high", graph->first_high, nodes);
-    archive_column(archive, "slots", graph->slots, slots);
+    if (lender)
+        graph->slots = lender->slots;
+    else
+        archive_column(archive, "slots", graph->slots, slots);
     archive_column(archive, "weak holders", graph->weak_holders, bitmap_words(nodes));
     if (!archive_is_restoring(archive)) return;
     graph->slot_capacity = graph->slots_taken = slots;
@@ -78,8 +82,10 @@ bool heap_archive(Heap *heap, Archive *archive, Error *error) {
     archive_vec(archive, "shapes", &heap->shapes);
     archive_intmap(archive, "mirrored", &heap->mirrored);
     archive_value(archive, "skips empty objects", heap->skips_empty_objects);
-    archive_graph(&heap->graph, heap, archive);
-    archive_graph(&heap->ownership, heap, archive);
+    bool shares_slots = heap->ownership.slots == heap->graph.slots;
+    archive_value(archive, "shares slots", shares_slots);
+    archive_graph(&heap->ownership, NULL, heap, archive);
+    archive_graph(&heap->graph, shares_slots ? &heap->ownership : NULL, heap, archive);
     return archive_classes(heap, archive, error) && archive_remarks(heap, archive, error) &&
            archive_check(archive, error) && heap->reader->archive(heap, archive, error) &&
            archive_check(archive, error);

@@ -3,8 +3,6 @@
  * A snapshot has only references. A small integer, a hole and `undefined` leave no trace in a
  * store, so an entry that consists of those alone is missing here.
  */
-#include <string.h>
-
 #include "formats/v8/inspect.h"
 
 /* A table begins with three counts. That of a Map or Set goes on with one bucket for every two
@@ -66,15 +64,18 @@ static void list_table(Cursor *cursor, Node store, Table table, Slice *slice,
     }
 }
 
+/* An element has its index as its key, since those before it may be missing. */
 static void list_elements(Cursor *cursor, Node array, Slice *slice, CollectionEntries *out) {
-    FOR_EACH_EDGE (walk, &cursor->heap->graph, array)
-        if (edge_type(snapshot_of(cursor->heap), walk.edge) == EDGE_ELEMENT &&
-            slice_takes_next(slice))
-            cursor_push(cursor, out, (CollectionEntry){.value = reference_to(walk.edge.to)});
-}
-
-static bool is_object_named(const Snapshot *snapshot, Node node, const char *name) {
-    return snapshot->types[node] == NODE_OBJECT && !strcmp(name_of(snapshot, node), name);
+    const Snapshot *snapshot = snapshot_of(cursor->heap);
+    uint64_t index;
+    FOR_EACH_EDGE (walk, &cursor->heap->graph, array) {
+        Label label = label_of(snapshot, walk.edge);
+        if (label_type(label) != EDGE_ELEMENT || !v8_label_index(snapshot, label, &index) ||
+            !slice_takes_next(slice))
+            continue;
+        Value key = {VALUE_INTEGER, .integer = (int64_t)index};
+        cursor_push(cursor, out, (CollectionEntry){key, reference_to(walk.edge.to)});
+    }
 }
 
 bool v8_entries(Cursor *cursor, Node node, Slice *slice, CollectionEntries *out) {

@@ -52,8 +52,7 @@ bool v8_tell_of_detached(Load *load, Error *error) {
                                    "see 'heaphound path DUMP --class \"Detached *\"'",
                                    human_count(count).text, human_bytes(bytes).text);
     return text &&
-           heap_add_fact(heap,
-                         (Fact){"detached_objects", "Detached DOM trees", text, FACT_COUNT, count},
+           heap_add_fact(heap, (Fact){"detached_objects", "detached DOM", text, FACT_COUNT, count},
                          error) &&
            heap_add_fact(heap, (Fact){"detached_bytes", NULL, "", FACT_BYTES, bytes}, error);
 }

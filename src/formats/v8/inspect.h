@@ -22,6 +22,9 @@ bool v8_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *lengt
 Value v8_unbox(Cursor *cursor, Node node);
 Digest v8_digest(Cursor *cursor, Node node);
 
+/* The name of a `hidden` node, but `true` or `undefined` where an older V8 says only "Oddball". */
+const char *v8_spelling(const Heap *heap, Node node);
+
 /* Counts one more item of a list, and says whether the slice wants it. */
 static inline bool slice_takes_next(Slice *slice) {
     uint64_t at = slice->total++;

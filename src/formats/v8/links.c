@@ -37,7 +37,7 @@ static Link link_from_property(const Snapshot *snapshot, Node from, const char *
 }
 
 static const char *root_name(const Snapshot *snapshot, Edge edge) {
-    if (edge.from != ROOT) return element;
+    if (edge.from != ROOT) return name_of(snapshot, edge.from);
     if (snapshot->roles[edge.to] == ROLE_STACK) return "stack";
     return snapshot->types[edge.to] == NODE_SYNTHETIC ? "runtime" : "global object";
 }
@@ -71,10 +71,12 @@ Link v8_link(const Heap *heap, Edge edge) {
 void v8_members(Cursor *cursor, Node node, Slice *slice, Members *out) {
     const Heap *heap = cursor->heap;
     const Snapshot *snapshot = snapshot_of(heap);
+    bool has_entries = is_object_named(snapshot, node, "Array");
     slice->total = 0;
     FOR_EACH_EDGE (walk, &heap->graph, node) {
-        if (!slice_takes_next(slice)) continue;
         Label label = label_of(snapshot, walk.edge);
+        if ((has_entries && label_type(label) == EDGE_ELEMENT) || !slice_takes_next(slice))
+            continue;
         Member member = {.value = {VALUE_OBJECT, .node = walk.edge.to},
                          .is_weak = label_type(label) == EDGE_WEAK};
         if (label_type(label) == EDGE_HIDDEN || !is_slot(snapshot, label, &member.index))
@@ -85,9 +87,17 @@ void v8_members(Cursor *cursor, Node node, Slice *slice, Members *out) {
 
 /* ---- Captions ---- */
 
+/* The file and its folder. */
+static const char *end_of_path(const char *path) {
+    const char *file = strrchr(path, '/');
+    const char *folder = file ? memrchr(path, '/', (size_t)(file - path)) : NULL;
+    return folder && !starts_with(path, "node:") ? folder + 1 : path;
+}
+
 static void add_place(const Snapshot *snapshot, Place place, const char *before, Text *out) {
     const char *script = v8_script_name(snapshot, place.script);
-    if (script) text_format(out, "%s%s:%ju", before, script, (uintmax_t)place.line + 1);
+    if (script)
+        text_format(out, "%s%s:%ju", before, end_of_path(script), (uintmax_t)place.line + 1);
 }
 
 static int located_with_node(const void *key, const void *item) {
@@ -117,6 +127,8 @@ void v8_caption(Cursor *cursor, Node node, bool with_contents, Text *out) {
             add_place(snapshot, snapshot->constructors.items[heap_class_id(heap, node)], "", out);
         break;
     case NODE_HIDDEN:
+        text_add(out, v8_spelling(heap, node));
+        break;
     case NODE_ARRAY:
     case NODE_CODE:
     case NODE_SHAPE:

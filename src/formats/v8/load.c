@@ -35,8 +35,7 @@ static bool tell_extra_bytes(Load *load, Error *error) {
                     human_bytes(bytes).text);
     return text &&
            heap_add_fact(load->heap,
-                         (Fact){"extra_native_bytes", "Native memory", text, FACT_BYTES, bytes},
-                         error);
+                         (Fact){"extra_native_bytes", "native", text, FACT_BYTES, bytes}, error);
 }
 
 static bool interpret(Load *load, Error *error) {

@@ -189,8 +189,7 @@ static bool group_plain_objects(Namer *namer, Error *error) {
     const Snapshot *snapshot = load->snapshot;
     if (!(load->plain.words = bitmap_new("classes", load->count, error))) return false;
     for (Node node = ROOT; node < load->count; node++) {
-        if (snapshot->types[node] != NODE_OBJECT || strcmp(name_of(snapshot, node), "Object") != 0)
-            continue;
+        if (!is_object_named(snapshot, node, "Object")) continue;
         bitmap_add(load->plain.words, node);
         if (!join_group(namer, node, error)) return false;
     }

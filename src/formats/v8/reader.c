@@ -40,7 +40,6 @@ static bool load(Heap *heap, Error *error) {
 
 static void close_snapshot(Heap *heap) {
     Snapshot *snapshot = snapshot_of(heap);
-    if (heap->ownership.slots == heap->graph.slots) heap->ownership.slots = NULL;
     vec_free(&snapshot->text);
     vec_free(&snapshot->string_starts);
     column_free(snapshot->types);

@@ -7,6 +7,8 @@
 #ifndef FORMATS_V8_SNAPSHOT_H
 #define FORMATS_V8_SNAPSHOT_H
 
+#include <string.h>
+
 #include "heap/reader.h"
 
 /* The types that mean something to us. A file's other types are numbered from NODE_OTHER up. */
@@ -117,6 +119,10 @@ static inline const char *string_at(const Snapshot *snapshot, Name name) {
 
 static inline const char *name_of(const Snapshot *snapshot, Node node) {
     return string_at(snapshot, snapshot->names[node]);
+}
+
+static inline bool is_object_named(const Snapshot *snapshot, Node node, const char *name) {
+    return snapshot->types[node] == NODE_OBJECT && !strcmp(name_of(snapshot, node), name);
 }
 
 static inline Label label_of(const Snapshot *snapshot, Edge edge) {

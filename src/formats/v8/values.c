@@ -96,8 +96,16 @@ static Value parse_number(const char *text) {
     return (Value){VALUE_REAL, .real = real};
 }
 
-/* A number has its value only in a snapshot that was taken with `exposeNumericValues`. A constant
- * has its spelling as its name or, in older versions, as its first reference. */
+const char *v8_spelling(const Heap *heap, Node node) {
+    const Snapshot *snapshot = snapshot_of(heap);
+    if (!strcmp(name_of(snapshot, node), "system / Oddball"))
+        FOR_EACH_EDGE (walk, &heap->graph, node)
+            if (snapshot->types[walk.edge.to] == NODE_STRING)
+                return name_of(snapshot, walk.edge.to);
+    return name_of(snapshot, node);
+}
+
+/* A number has its value only in a snapshot that was taken with `exposeNumericValues`. */
 Value v8_unbox(Cursor *cursor, Node node) {
     const Heap *heap = cursor->heap;
     const Snapshot *snapshot = snapshot_of(heap);
@@ -105,12 +113,7 @@ Value v8_unbox(Cursor *cursor, Node node) {
         Node value = v8_follow(heap, node, "value");
         return value ? parse_number(name_of(snapshot, value)) : (Value){VALUE_NONE};
     }
-    if (snapshot->types[node] != NODE_HIDDEN) return (Value){VALUE_NONE};
-    if (!strcmp(name_of(snapshot, node), "system / Oddball"))
-        FOR_EACH_EDGE (walk, &heap->graph, node)
-            if (snapshot->types[walk.edge.to] == NODE_STRING)
-                return parse_value(name_of(snapshot, walk.edge.to));
-    return parse_value(name_of(snapshot, node));
+    return parse_value(snapshot->types[node] == NODE_HIDDEN ? v8_spelling(heap, node) : "");
 }
 
 /* Only flat strings have their data in the file: an object's numbers are not. Strings of no size
