@@ -54,6 +54,7 @@ static uint32_t traits_of_object(const Load *load, Node node) {
     if (load->snapshot->roles[node] == ROLE_CONTEXT) return TRAIT_SCAFFOLD;
     if (is_among(name, collections)) return TRAIT_CONTAINER | TRAIT_COLLECTION;
     if (is_among(name, wrappers) || v8_follow(load->heap, node, "buffer")) return TRAIT_CONTAINER;
+    if (v8_follow(load->heap, node, "table")) return TRAIT_COLLECTION; /* a subclass */
     return starts_with(name, "Node / ") ? TRAIT_SCAFFOLD : 0;
 }
 
