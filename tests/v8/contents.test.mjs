@@ -40,6 +40,23 @@ test('numbers are shown if the snapshot has them, under the same ids', () => {
   assert.deepEqual(json('show', withNumbers, sample.real.id).entries.map(({ value }) => String(value)), ['2.5', 'x']);
 });
 
+test('a property is not confused with V8\'s own field of that name', () => {
+  assert.deepEqual([sample.map.class, sample['(shape)'].class], ['Map', '(object shape)']);
+});
+
+test('waste finds copies of a string, and room that arrays never use', () => {
+  const [rows] = takeSnapshots(`
+    class Row { kind = JSON.parse('"a kind with a long name"'); parts = []; }
+    globalThis.rows = Array.from({ length: 3000 }, () => new Row());
+    for (const row of rows) row.parts.push(row);
+    snapshot();`);
+  const [{ field, saving }] = json('waste', rows).owners;
+  const { shallow } = json('show', rows, fieldsOf(json('show', rows, json('instances', rows, 'Row').instances[0].id)).kind.id);
+  assert.equal(field, 'Row.kind');
+  assert.ok(Math.abs(saving - 3000 * shallow) <= shallow, `${saving} for copies of ${shallow} bytes`);
+  assert.match(text('waste', rows), /375 KiB +3,000 +5\.9% +Array +Row\.parts/); // 16 of 17 slots
+});
+
 test('collections list their entries', () => {
   assert.deepEqual(entriesOf(sample.map), [['a', 'Sample'], [null, 'five'], ['KEY', 'b'], ['c', null]]);
   assert.deepEqual(entriesOf(sample.set), [[null, 'x'], [null, 'y']]);

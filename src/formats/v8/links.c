@@ -11,12 +11,23 @@ static bool is_slot(const Snapshot *snapshot, Label label, uint64_t *index) {
     return type != EDGE_PROPERTY && type != EDGE_CONTEXT && v8_label_index(snapshot, label, index);
 }
 
+/* Any object may have these three, and a property of the same name beside them. */
+static const char *internal_name(const char *name) {
+    static const char *const names[][2] = {
+        {"map", "(shape)"}, {"elements", "(elements)"}, {"properties", "(properties)"}};
+    for (size_t at = 0; at < COUNT_OF(names); at++)
+        if (*name == *names[at][0] && !strcmp(name, names[at][0])) return names[at][1];
+    return name;
+}
+
 static const char *edge_name(const Heap *heap, Edge edge, Label label) {
     const Snapshot *snapshot = snapshot_of(heap);
     if (label_type(label) >= EDGE_FROM_KEY) return weak_value;
     if (label_type(label) == EDGE_HIDDEN) return hidden;
     uint64_t index;
-    if (!is_slot(snapshot, label, &index)) return label_name(snapshot, label);
+    if (!is_slot(snapshot, label, &index))
+        return label_type(label) == EDGE_INTERNAL ? internal_name(label_name(snapshot, label))
+                                                  : label_name(snapshot, label);
     const char *name = snapshot->roles[edge.from] == ROLE_TABLE
                            ? v8_table_slot_name(heap, edge.from, index)
                            : NULL;
