@@ -68,6 +68,27 @@ describe('a Dart snapshot', { skip }, () => {
       sum(inTree, 'shallow'));
   });
 
+  test('shows values, and the entries of each kind of collection', () => {
+    const [{ id }] = json('instances', file, 'Samples').instances;
+    const fields = Object.fromEntries(json('show', file, id).fields.map((field) => [field.name, field]));
+    assert.deepEqual(['small', 'large', 'real', 'yes', 'nothing', 'wide'].map((name) => fields[name].value),
+      [-2, -0x7000000000000000, 0.25, true, null, 'snow \u2603 lone \ufffd']);
+    const expected = {
+      list: [10, 20, 30, 40], map: ['a', 1, 'c', 3], set: [8, 9], constant: ['k', 5],
+      identity: ['i', 6], hashMap: ['h', 11], hashSet: [12], queue: [1, 2],
+    };
+    for (const [name, contents] of Object.entries(expected)) {
+      const { entries } = json('show', file, fields[name].id);
+      assert.deepEqual(entries.flatMap(({ key, value }) => (key ? [key, value] : [value])), contents, name);
+    }
+  });
+
+  test('frees with an object what it retains, and with a static what only that holds', () => {
+    const [shop] = json('instances', file, 'Shop').instances;
+    assert.equal(json('retained', file, shop.id).bytes, shop.retained);
+    assert.equal(json('retained', file, '--field', 'static shop').bytes, shop.retained);
+  });
+
   test('gives the same from an index, from gzip and from a pipe', () => {
     const expected = text('report', file), bytes = fs.readFileSync(file);
     text('index', file, '-o', `${file}.index`);

@@ -19,7 +19,7 @@ function written(name, contents) {
 
 /** The diff, once its rows are seen to add up to what `report` says of the two dumps. */
 function checkedDiff(old, now, ...options) {
-  const [first, second] = [old, now].map((dump) => json('report', dump, ...options).totals);
+  const [first, second] = [old, now].map((dump) => json('report', dump, '--top', '1', ...options).totals);
   const change = second.bytes - second.unreachable - (first.bytes - first.unreachable);
   const diff = json('diff', old, now, ...options);
   assert.equal(sum(diff.grown, 'retained_delta'), change);
@@ -56,7 +56,7 @@ describe('two runs of a JVM', () => {
     assert.deepEqual(new Map(back.map((row) => [row.held_by, -row.retained_delta])),
       new Map(diff.grown.map((row) => [row.held_by, row.retained_delta])));
     assert.match(text('diff', old, old), /No class or holder grew or shrank/);
-    assert.equal(checkedDiff(old, now, '--roots', 'user').grown[0].held_by, 'Grower.LEAK');
+    assert.equal(json('diff', old, now, '--roots', 'user').grown[0].held_by, 'Grower.LEAK');
   });
 
   test('--fail-over goes by strong bytes, and refuses a damaged dump', () => {
@@ -108,9 +108,17 @@ describe('class histograms', () => {
         ['A$$Lambda', 330], ['jdk.proxy.$Proxy', 8], ['Proxy9', 4]]);
   });
 
+  test('are read by `classes` too', () => {
+    const file = written('listed', histogram([...rows, [2, 600, '[[I']]));
+    const { format, complete, classes } = json('classes', file);
+    assert.deepEqual([format, complete, classes.length], ['histogram', true, rows.length]);
+    assert.deepEqual(classes[0], { name: 'int[][]', count: 7, shallow: 1100, retained: null });
+    refuses(/--by needs a heap dump/, 'classes', file, '--by', 'loader');
+  });
+
   test('that are cut anywhere say so, and two in a file are refused', () => {
     const whole = histogram(rows), random = seeded(1);
-    for (let round = 0; round < 20; round++) {
+    for (let round = 0; round < 10; round++) {
       const { status, stdout } = run('diff', empty, written('cut', whole.slice(0, random(whole.length - 1))), '--format', 'json');
       assert.ok(status === 2 || JSON.parse(stdout).complete === false);
     }

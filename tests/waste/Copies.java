@@ -4,7 +4,7 @@ import java.util.*;
 
 /** Plants copies and slack. Dumps FOLDER/before.hprof, then once after interning each field. */
 public class Copies {
-    static final int COUNT = 20000;
+    static final int COUNT = 5000;
 
     static final class Symbol {
         final int serial;

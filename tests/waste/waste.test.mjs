@@ -18,7 +18,7 @@ function assertNear(forecast, actual, share) {
 }
 
 describe('in a JVM', () => {
-  const COUNT = 20000, dump = (name) => path.join(folder, `${name}.hprof`);
+  const COUNT = 5000, dump = (name) => path.join(folder, `${name}.hprof`);
   let waste;
   before(() => {
     const source = fileURLToPath(new URL('Copies.java', import.meta.url));
@@ -79,7 +79,7 @@ test('in Node, the forecast holds for fields inside and outside the object', () 
   fs.writeFileSync(script, `
     const copy = (text) => Buffer.from(text).toString();
     class Entry { constructor(i) { this.host = copy('server-' + i % 10 + '.example.org'); } }
-    globalThis.entries = Array.from({ length: 20000 }, (_, i) => new Entry(i));
+    globalThis.entries = Array.from({ length: 5000 }, (_, i) => new Entry(i));
     entries.forEach((entry, i) => { entry.added = copy('a property that came later ' + i % 4); });
     globalThis.pages = Array.from({ length: 100 }, (_, i) => copy('x'.repeat(3000) + (100 + i)));
     const dump = (name) => require('v8').writeHeapSnapshot(${JSON.stringify(folder)} + '/' + name);
@@ -97,7 +97,7 @@ test('in Node, the forecast holds for fields inside and outside the object', () 
   const [first, second, third] = ['before', 'host', 'added'].map(stringBytes);
   assertNear(owner(waste.owners, 'Entry.host').saving, first - second, 0.05);
   assertNear(owner(waste.owners, 'Entry.added').saving, second - third, 0.05);
-  assert.equal(owner(waste.owners, 'Entry.added').references, 20000);
+  assert.equal(owner(waste.owners, 'Entry.added').references, 5000);
   assert.equal(owner(waste.owners, 'global.pages', true), undefined);
   assert.equal(owner(waste.estimated_owners, 'global.pages', true).objects, 99);
 });

@@ -1,8 +1,8 @@
 #include "analysis/diff/holdings.h"
 
 #include <string.h>
-#include <xxhash.h>
 
+#include "base/mix.h"
 #include "base/progress.h"
 
 /* Bounds the search for a field among a holding's ancestors. Deeper ones become siblings. */
@@ -53,11 +53,12 @@ static uint64_t add_holder(Holdings *holdings, Link link, Error *error) {
     return known ? *known : 0;
 }
 
-bool holdings_holder_of_link(Holdings *holdings, Link link, HolderId *holder, Error *error) {
-    const char *parts[] = {link.owner, link.name};
-    uint64_t key = XXH3_64bits_withSeed(parts, sizeof parts, link.kind) >> 1;
+bool holdings_holder_of_link(Holdings *holdings, Edge edge, const Link *link, HolderId *holder,
+                             Error *error) {
+    const void *owner = link->owner ? link->owner : heap_class_of(holdings->heap, edge.from)->name;
+    uint64_t key = mix_in(mix_in(link->kind, (uintptr_t)owner), (uintptr_t)link->name) >> 1;
     uint64_t known = intmap_get(&holdings->by_link, key);
-    if (!known && (!(known = add_holder(holdings, link, error)) ||
+    if (!known && (!(known = add_holder(holdings, link_of(holdings->heap, edge), error)) ||
                    !intmap_put(&holdings->by_link, key, known, error)))
         return false;
     *holder = (HolderId)known - 1;
@@ -87,21 +88,21 @@ static HoldingId step(Search *search, HoldingId from, HolderId holder, Error *er
     return to ? (HoldingId)*to : NO_HOLDING;
 }
 
-static HoldingId holding_after(Search *search, Edge edge, Link link, Error *error) {
+static HoldingId holding_after(Search *search, Edge edge, const Link *link, Error *error) {
     Holdings *holdings = search->holdings;
     HoldingId from = holdings->holding_of[edge.from];
-    if (link.kind == LINK_KEYED && holdings->holding_of[link.key])
-        return holdings->holding_of[link.key];
-    if (link.kind == LINK_KEYED || link.kind == LINK_INSIDE || link.kind == LINK_VM) return from;
+    if (link->kind == LINK_KEYED && holdings->holding_of[link->key])
+        return holdings->holding_of[link->key];
+    if (link->kind == LINK_KEYED || link->kind == LINK_INSIDE || link->kind == LINK_VM) return from;
 
     HolderId holder;
-    if (!holdings_holder_of_link(holdings, link, &holder, error)) return NO_HOLDING;
-    HoldingId to = step(search, link.kind == LINK_FIELD ? from : TOP_HOLDING, holder, error);
+    if (!holdings_holder_of_link(holdings, edge, link, &holder, error)) return NO_HOLDING;
+    HoldingId to = step(search, link->kind == LINK_FIELD ? from : TOP_HOLDING, holder, error);
     if (to) holdings->tree.items[to].entrances++;
     return to;
 }
 
-static bool take(Search *search, Edge edge, Link link, Error *error) {
+static bool take(Search *search, Edge edge, const Link *link, Error *error) {
     HoldingId holding = holding_after(search, edge, link, error);
     search->holdings->holding_of[edge.to] = holding;
     bitmap_add(search->placed, edge.to);
@@ -109,12 +110,12 @@ static bool take(Search *search, Edge edge, Link link, Error *error) {
     return holding != NO_HOLDING;
 }
 
-static Wait wait_for(const Search *search, Edge edge, Link link) {
+static Wait wait_for(const Search *search, Edge edge, const Link *link) {
     if (edge.run == RUN_WEAK) return WAIT_WEAK;
-    if (link.kind == LINK_ROOT || edge.from == ROOT) return WAIT_ROOT;
-    if (link.kind == LINK_LOCAL) return WAIT_LOCAL;
-    bool awaits_key = link.kind == LINK_KEYED && !search->holdings->holding_of[link.key];
-    return link.kind == LINK_VM || awaits_key ? WAIT_VM : WAIT_NOT;
+    if (link->kind == LINK_ROOT || edge.from == ROOT) return WAIT_ROOT;
+    if (link->kind == LINK_LOCAL) return WAIT_LOCAL;
+    bool awaits_key = link->kind == LINK_KEYED && !search->holdings->holding_of[link->key];
+    return link->kind == LINK_VM || awaits_key ? WAIT_VM : WAIT_NOT;
 }
 
 static bool put_off(Search *search, Wait wait, Waiting waiting, Error *error) {
@@ -131,9 +132,9 @@ static bool visit(Search *search, Node node, Error *error) {
     holding->bytes += heap_size_of(heap, node);
     FOR_EACH_EDGE (walk, &heap->graph, node) {
         if (bitmap_has(search->placed, walk.edge.to)) continue;
-        Link link = link_of(heap, walk.edge);
-        Wait wait = wait_for(search, walk.edge, link);
-        if (!(wait == WAIT_NOT ? take(search, walk.edge, link, error)
+        Link link = link_between(heap, walk.edge);
+        Wait wait = wait_for(search, walk.edge, &link);
+        if (!(wait == WAIT_NOT ? take(search, walk.edge, &link, error)
                                : put_off(search, wait, (Waiting){walk.edge}, error)))
             return false;
     }
@@ -169,10 +170,10 @@ static bool list_statics(Search *search, Error *error) {
     for (Node node = ROOT; node < heap->graph.count; node++) {
         if (!heap_is(heap, node, TRAIT_SCAFFOLD) || !bitmap_has(holdings->strong, node)) continue;
         FOR_EACH_EDGE (walk, &heap->graph, node) {
-            Link link = link_of(heap, walk.edge);
+            Link link = link_between(heap, walk.edge);
             HolderId holder;
             if (link.kind != LINK_STATIC || walk.edge.run == RUN_WEAK) continue;
-            if (!holdings_holder_of_link(holdings, link, &holder, error) ||
+            if (!holdings_holder_of_link(holdings, walk.edge, &link, &holder, error) ||
                 !vec_push(&search->waiting[WAIT_STATIC].edges, "search", error,
                           (Waiting){walk.edge, holdings->holders.items[holder].name}))
                 return false;
@@ -193,8 +194,8 @@ static bool place_all(Search *search, Error *error) {
         }
         for (; *next < search->waiting[wait].edges.count; ++*next) {
             Edge edge = search->waiting[wait].edges.items[*next].edge;
-            if (!bitmap_has(search->placed, edge.to) &&
-                !take(search, edge, link_of(heap, edge), error))
+            Link link = link_between(heap, edge);
+            if (!bitmap_has(search->placed, edge.to) && !take(search, edge, &link, error))
                 return false;
         }
         if (!drain(search, error)) return false;

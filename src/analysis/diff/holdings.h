@@ -46,8 +46,17 @@ typedef struct {
 bool holdings_find(Holdings *holdings, const Analysis *analysis, Error *error);
 void holdings_free(Holdings *holdings);
 
-/* The holder that a field, static, local or root link from link_of stands for. It may be new. */
-bool holdings_holder_of_link(Holdings *holdings, Link link, HolderId *holder, Error *error);
+/* The holder that a field, static, local or root link stands for. It may be new. */
+bool holdings_holder_of_link(Holdings *holdings, Edge edge, const Link *link, HolderId *holder,
+                             Error *error);
+
+/* The reader's link, without asking it about an array's elements. */
+static inline Link link_between(const Heap *heap, Edge edge) {
+    uint32_t array = TRAIT_ARRAY | TRAIT_CONTAINER;
+    if (edge.run == RUN_OWN && (heap_class_of(heap, edge.from)->traits & array) == array)
+        return (Link){LINK_INSIDE, .name = "[]"};
+    return heap->reader->link(heap, edge);
+}
 
 /* The last field on the way to a reachable object. */
 static inline HolderId holdings_holder_of(const Holdings *holdings, Node node) {

@@ -27,9 +27,9 @@ static bool list_copies(Values *values, Copies copies[COPIED_KINDS], Error *erro
 }
 
 /* What one row frees is gone for the others of its kind, so their savings add up. */
-static bool add_rows(Trial *trial, const Copies *copies, uint32_t *rows, DuplicatesList *list,
-                     Error *error) {
+static bool add_rows(Trial *trial, const Copies *copies, DuplicatesList *list, Error *error) {
     Values *values = trial->values;
+    uint32_t *rows = values->by_value;
     FOR_EACH (copy, copies) values->marks[copy->node] |= MARK_POOLED; /* left to its own row */
     FOR_EACH (copy, copies) {
         Node first = values->first_equal[copy->node];
@@ -58,17 +58,15 @@ static int by_saving(const void *left, const void *right) {
 
 bool find_duplicates(Values *values, Waste *waste, Error *error) {
     progress_phase("duplicates");
-    const Heap *heap = values->heap;
+
     Copies copies[COPIED_KINDS] = {0};
     Trial trial = {values, MARK_VALUE | MARK_PART};
-    uint32_t *rows =
-        COLUMN_NEW("waste", MAX(heap->graph.count, heap->classes.count), uint32_t, error);
-    bool ok = rows && list_copies(values, copies, error);
+    bool ok = list_copies(values, copies, error);
     for (Copied kind = 0; kind < COPIED_KINDS; kind++) {
-        ok = ok && add_rows(&trial, &copies[kind], rows, &waste->duplicates[kind], error);
+        ok = ok && add_rows(&trial, &copies[kind], &waste->duplicates[kind], error);
         vec_sort(&waste->duplicates[kind], by_saving);
         vec_free(&copies[kind]);
     }
-    column_free(rows);
+
     return trial_end(&trial, error) && ok;
 }

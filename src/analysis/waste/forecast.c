@@ -33,10 +33,10 @@ static bool find_owner(Values *values, Edge edge, uint32_t *owner, Error *error)
     const Heap *heap = values->heap;
     *owner = NO_OWNER;
     if (!can_be_shared(values, edge)) return true;
-    Link link = link_of(heap, edge);
+    Link link = link_between(heap, edge);
     HolderId holder;
     if (link.kind == LINK_FIELD) {
-        if (!holdings_holder_of_link(values->holdings, link, &holder, error)) return false;
+        if (!holdings_holder_of_link(values->holdings, edge, &link, &holder, error)) return false;
         *owner = holder << OWNER_SHIFT;
     } else if (link.kind == LINK_INSIDE && leads_to_element(heap, edge)) {
         *owner = holdings_holder_of(values->holdings, edge.from) << OWNER_SHIFT | OF_ELEMENTS;
@@ -100,18 +100,20 @@ typedef struct {
     Values *values;
     Trial trial;
     uint32_t owner;
-    Node *kept; /* for each first_equal, the object of that value that goes into the pool */
+
 } Interning;
+
+/* The object that goes into the pool for this one's value. */
+static Node *kept_for(const Interning *interning, Node node) {
+    return &interning->values->by_value[interning->values->first_equal[node]];
+}
 
 static bool is_redirected(void *context, Edge edge) {
     Interning *interning = context;
+    if (!*kept_for(interning, edge.to)) return false;
     uint32_t owner;
     Error ignored; /* every holder has its id by now, so nothing can fail */
     return find_owner(interning->values, edge, &owner, &ignored) && owner == interning->owner;
-}
-
-static Node *kept_for(const Interning *interning, Node node) {
-    return &interning->kept[interning->values->first_equal[node]];
 }
 
 /* A copy that something else holds stays in any case, so it is the one to keep. */
@@ -141,12 +143,13 @@ static void intern(Interning *interning, const Node *targets, size_t count, Fore
         forecast->saving += trial_free(trial, targets[at]);
     }
 
+    for (size_t at = 0; at < count && forecast->saving; at++)
+        if (values->marks[targets[at]] & MARK_POOLED)
+            forecast->pool_bytes += trial_free(trial, targets[at]);
+
     for (size_t at = 0; at < count; at++) {
-        Node *kept = kept_for(interning, targets[at]);
-        if (!*kept) continue;
-        if (forecast->saving) forecast->pool_bytes += trial_free(trial, *kept);
-        values->marks[*kept] &= (Marks)~MARK_POOLED;
-        *kept = NO_NODE;
+        values->marks[targets[at]] &= (Marks)~MARK_POOLED;
+        *kept_for(interning, targets[at]) = NO_NODE;
     }
     trial_undo(trial);
 }
@@ -183,8 +186,7 @@ bool forecast_savings(Values *values, const Uses *uses, Waste *waste, Error *err
     size_t owners = values->holdings->holders.count << OWNER_SHIFT;
     ByOwner sorted = {0};
     Interning interning = {values, {values, MARK_VALUE | MARK_PART, is_redirected, &interning}};
-    bool ok = sort_by_owner(uses, owners, &sorted, error) &&
-              (interning.kept = COLUMN_NEW("waste", values->heap->graph.count, Node, error));
+    bool ok = sort_by_owner(uses, owners, &sorted, error);
     for (size_t owner = 0, start = 0; ok && owner < owners; start = sorted.ends[owner++]) {
         size_t count = sorted.ends[owner] - start;
         HolderName field = values->holdings->holders.items[owner >> OWNER_SHIFT];
@@ -202,6 +204,6 @@ bool forecast_savings(Values *values, const Uses *uses, Waste *waste, Error *err
     column_free(sorted.targets);
     column_free(sorted.ends);
     column_free(sorted.echoes);
-    column_free(interning.kept);
+
     return trial_end(&interning.trial, error) && ok;
 }

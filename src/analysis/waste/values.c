@@ -6,6 +6,7 @@
  */
 #include "analysis/waste/values.h"
 
+#include "base/mix.h"
 #include "base/progress.h"
 
 enum { TALLEST_VALUE = MARK_HEIGHT, PREFETCH_DISTANCE = 16 };
@@ -26,15 +27,10 @@ typedef struct {
     Arcs back_edges;
 } Hashing;
 
-static uint64_t mix(uint64_t hash, uint64_t more) {
-    hash = (hash ^ more) * UINT64_C(0x9E3779B97F4A7C15);
-    hash = (hash ^ hash >> 32) * UINT64_C(0xD6E8FEB86659FD93);
-    return hash ^ hash >> 29;
-}
-
 static void hash_edge(Visit *visit, unsigned how, uint64_t target) {
     Edge edge = visit->walk.edge;
-    visit->hash = mix(mix(visit->hash, (uint64_t)edge.slot << 8 | edge.run << 4 | how), target);
+    visit->hash =
+        mix_in(mix_in(visit->hash, (uint64_t)edge.slot << 8 | edge.run << 4 | how), target);
 }
 
 /* For the edge that the visit is at. An object that points back is a value only for its owner. */
@@ -55,7 +51,7 @@ static bool enter(Hashing *hashing, Node node, Error *error) {
     const Graph *graph = &values->heap->graph;
     values->marks[node] |= MARK_SEEN;
     Visit visit = {{{node, NO_NODE, UINT32_MAX, RUN_OWN}, graph_run(graph, node), graph},
-                   mix(mix(0, heap_class_id(values->heap, node)), values->hashes[node]),
+                   mix_in(mix_in(0, heap_class_id(values->heap, node)), values->hashes[node]),
                    .is_string = heap_is(values->heap, node, TRAIT_STRING)};
     return vec_push(&hashing->stack, "search", error, visit);
 }
@@ -154,5 +150,6 @@ bool values_group(Values *values, Error *error) {
     column_free(table);
     column_free(values->hashes);
     values->hashes = NULL;
-    return ok;
+    size_t most = MAX(count, values->heap->classes.count);
+    return ok && (values->by_value = COLUMN_NEW("waste", most, uint32_t, error));
 }

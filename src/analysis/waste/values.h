@@ -34,6 +34,7 @@ typedef struct {
     Marks *marks;
     uint64_t *hashes;    /* until values_group */
     Node *first_equal;   /* afterwards, for stored values */
+    uint32_t *by_value;  /* scratch, indexed by those or by class; left zeroed by each user */
     uint32_t *referrers; /* how many edges from strongly reachable objects lead to it */
 } Values;
 

@@ -32,6 +32,7 @@ bool waste_find(Waste *waste, const Analysis *analysis, Error *error) {
     column_free(values.marks);
     column_free(values.hashes);
     column_free(values.first_equal);
+    column_free(values.by_value);
     column_free(values.referrers);
     return ok;
 }

@@ -1,3 +1,5 @@
+#include "base/progress.h"
+#include "cli/findings/listing_table.h"
 #include "cli/heap/describe.h"
 
 static Cell loader_name(Inquiry *inquiry, Node loader) {
@@ -84,9 +86,33 @@ static bool answer(Inquiry *inquiry, Error *error) {
     return ok;
 }
 
+static bool answer_for_dump(Call *call, Dump *dump, const Question *question, Error *error) {
+    Inquiry inquiry;
+    progress_phase("answer");
+    inquiry_begin(&inquiry, call, dump);
+    bool ok = inquiry_answer(&inquiry, question, error);
+    return inquiry_end(&inquiry, ok ? error : &(Error){0}) && ok;
+}
+
+static bool answer_for_listing(Call *call, const Dump *dump, Error *error) {
+    if (is_grouped(call))
+        return fail(error, "%s: --by needs a heap dump, and this is a class histogram", dump->path);
+    ClassListing listing;
+    bool ok = dump_read_listing(dump, &listing, error);
+    if (ok) add_listing_table(&call->result, &listing, call_top(call));
+    listing_free(&listing);
+    return ok;
+}
+
 static bool run(Call *call, Error *error) {
     Question question = {is_grouped(call) ? NEED_TREE : NEED_CLASSES, answer};
-    return ask_file(call, call->operands[0], &question, error);
+    Dump dump;
+    bool ok = dump_open(&dump, call, call->operands[0], question.needs, error)
+                  ? answer_for_dump(call, &dump, &question, error)
+                  : dump_is_listing(&dump) && answer_for_listing(call, &dump, error);
+    ok = ok && call_emit(call, error);
+    dump_close(&dump);
+    return ok;
 }
 
 const Command classes_command = {
@@ -97,7 +123,8 @@ const Command classes_command = {
     .operands = "DUMP",
     .min_operands = 1,
     .max_operands = 1,
-    .description = "A class retains what its instances do that no other instance of it dominates.",
+    .description = "A class retains what its instances do that no other instance of it dominates.\n"
+                   "DUMP may also be the text of 'jmap -histo', which has no retained sizes.",
     .examples =
         "heaphound classes app.hprof\n"
         "heaphound classes app.hprof --all --format csv   # as the JVM's own histogram counts\n"

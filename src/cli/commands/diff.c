@@ -3,8 +3,7 @@
 
 #include "base/units.h"
 #include "cli/findings/diff_tables.h"
-#include "cli/heap/dump.h"
-#include "formats/histogram.h"
+#include "cli/findings/listing_table.h"
 
 typedef struct {
     Call *call;
@@ -21,10 +20,10 @@ static bool accept_damage(Comparison *comparison, const char *path, const char *
            fail(error, "%s: --fail-over needs whole dumps, but %s", path, damage);
 }
 
-static bool add_listing(Comparison *comparison, Side side, const Source *source, Error *error) {
-    const char *path = comparison->call->operands[side];
+static bool add_listing(Comparison *comparison, Side side, const Dump *dump, Error *error) {
+    const char *path = dump->path;
     ClassListing listing;
-    bool ok = listing_read(&listing, source, error) || fail_within(error, "%s", path);
+    bool ok = dump_read_listing(dump, &listing, error);
     if (ok && listing.damage) {
         result_warn(&comparison->call->result, "%s: %s", path, listing.damage);
         ok = accept_damage(comparison, path, listing.damage, error);
@@ -59,15 +58,15 @@ static bool set_format(Comparison *comparison, Side side, const char *format, Er
 
 static bool add_side(Comparison *comparison, Side side, Error *error) {
     Dump dump;
-    const Source *source = &dump.heap.source;
+
     bool ok =
         dump_open(&dump, comparison->call, comparison->call->operands[side], NEED_REACH, error);
     if (ok)
         ok = set_format(comparison, side, dump.heap.reader->format, error) &&
              add_dump(comparison, side, &dump, error);
-    else if (!dump.heap.reader && source->fd >= 0 && is_class_listing(source))
+    else if (dump_is_listing(&dump))
         ok = set_format(comparison, side, "histogram", error) &&
-             add_listing(comparison, side, source, error);
+             add_listing(comparison, side, &dump, error);
     dump_close(&dump);
     return ok;
 }

@@ -181,10 +181,11 @@ static bool add_bytes_fact(Heap *heap, const char *key, const char *title, const
 
 static bool tell_externals(const Loader *loader, Error *error) {
     uint64_t owned = loader->external_bytes, all = MAX(owned, loader->declared_external);
-    return add_bytes_fact(loader->heap, "external", "External",
+    return add_bytes_fact(loader->heap, "external", "external",
                           "counted in the sizes of the objects that own it", owned, error) &&
-           add_bytes_fact(loader->heap, "external_unowned", "Other external",
-                          "not counted, as the snapshot names no owner", all - owned, error);
+           add_bytes_fact(loader->heap, "external_unowned", "unowned",
+                          "external too, but not counted: the snapshot names no owner", all - owned,
+                          error);
 }
 
 static bool tell_damage(const Loader *loader, Error *error) {
