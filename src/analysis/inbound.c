@@ -2,6 +2,8 @@
  * sums the place one past it says where to write, and after the writing, where the next begins. */
 #include "analysis/inbound.h"
 
+#include <assert.h>
+
 #include "base/parallel.h"
 
 enum { PIECE_SLOTS = 32 };
@@ -154,6 +156,7 @@ bool next_inbound(InboundWalk *walk) {
     while (walk->sharers.next == walk->sharers.end) {
         if (walk->entry == walk->end) return false;
         Piece piece = piece_numbered(walk->inbound, *walk->entry);
+        assert(piece.slots);
         /* A piece has one entry for each of its slots that leads here. */
         walk->slot = walk->slot && walk->entry[-1] == *walk->entry ? walk->slot + 1 : piece.slots;
         while ((*walk->slot & ~LAST_SLOT) != edge->to) walk->slot++;

@@ -114,6 +114,8 @@ test('GROUP BY class, OR and collations give what a plain scan gives', () => {
   ];
   assert.deepEqual(values(hprof, checks.map((check) => `SELECT ${check}`).join(' UNION ALL ')),
     [[0], [0], [0], [0]]);
+  const names = values(hprof, 'SELECT class FROM objects GROUP BY class ORDER BY class DESC').flat();
+  assert.deepEqual(names, [...new Set(names)].sort().reverse());
 });
 
 test("a JVM's numbers, statics, arrays and weak references", () => {

@@ -30,7 +30,7 @@ static size_t first_not_before(const NameSearch *search, const char *name) {
 }
 
 bool names_start(NameSearch *search, Session *session, const Lookup *lookup, sqlite3_value *key) {
-    search->method = key ? lookup->method : IN_ORDER;
+    search->method = lookup ? lookup->method : ASCENDING;
     search->next = 0;
     if (!key) return true;
     const char *text = (const char *)sqlite3_value_text(key);
@@ -44,7 +44,9 @@ bool names_start(NameSearch *search, Session *session, const Lookup *lookup, sql
 const Named *names_next(NameSearch *search) {
     const char *key = text_string(&search->key);
     while (search->next < search->all.count) {
-        const Named *named = &search->all.items[search->next++];
+        size_t at = search->next++;
+        const Named *named =
+            &search->all.items[search->method == DESCENDING ? search->all.count - 1 - at : at];
         if (search->method == BY_EQUAL) return strcmp(named->name, key) != 0 ? NULL : named;
         if (search->method == BY_LIKE && sqlite3_strlike(key, named->name, 0) != 0) continue;
         if (search->method == BY_GLOB && sqlite3_strglob(key, named->name) != 0) continue;

@@ -52,8 +52,8 @@ static int key_for(const Lookup *lookup, sqlite3_index_info *plan) {
 }
 
 static bool gives_order(const Lookup *lookup, const sqlite3_index_info *plan) {
-    return lookup->method == IN_ORDER && plan->nOrderBy == 1 && !plan->aOrderBy->desc &&
-           plan->aOrderBy->iColumn == lookup->column;
+    return plan->nOrderBy == 1 && plan->aOrderBy->iColumn == lookup->column &&
+           lookup->method == (plan->aOrderBy->desc ? DESCENDING : ASCENDING);
 }
 
 static int choose_plan(sqlite3_vtab *virtual, sqlite3_index_info *plan) {

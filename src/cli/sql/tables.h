@@ -13,7 +13,9 @@ typedef struct {
         BY_EQUAL = SQLITE_INDEX_CONSTRAINT_EQ,
         BY_LIKE = SQLITE_INDEX_CONSTRAINT_LIKE,
         BY_GLOB = SQLITE_INDEX_CONSTRAINT_GLOB,
-        IN_ORDER = -1, /* all rows, sorted by the column; it has no key */
+        /* These two have no key, and give all rows, sorted by the column. */
+        ASCENDING = -1,
+        DESCENDING = -2,
     } method;
 } Lookup;
 
@@ -25,7 +27,7 @@ typedef struct {
     bool ended;
 } Scan;
 
-enum { MOST_LOOKUPS = 6 };
+enum { MOST_LOOKUPS = 7 };
 
 typedef struct {
     const char *name, *columns;
