@@ -1,0 +1,303 @@
+#include "watch/build.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "watch/daemons.h"
+#include "watch/measure.h"
+#include "watch/task.h"
+#include "watch/unwind.h"
+
+enum { MAX_COMMAND = 16 << 10 };
+
+/* A program that execs another after less work than this was only a way to start it. */
+static const uint64_t SHIM_CPU = 100 * MILLISECOND;
+static const uint64_t DRIVER_GRACE = 250 * MILLISECOND;
+
+uint64_t build_now(const Build *build) {
+    return monotonic_nanos() - build->began;
+}
+
+bool build_init(Build *build, Error *error) {
+    hh_tag tag = hh_tag_named("jobs");
+    *build = (Build){.began = monotonic_nanos(),
+                     .status = STATUS_UNKNOWN,
+                     .arena = hh_arena_create(tag),
+                     .texts = hh_intern_pool_create(&(hh_intern_options){.tag = tag})};
+    if (!build->arena || !build->texts) return fail_no_memory(error);
+    char folder[PATH_MAX];
+    if (getcwd(folder, sizeof folder)) build->folder = build_keep(build, folder);
+    return true;
+}
+
+static void free_process(Member *process) {
+    if (process->pidfd >= 0) close(process->pidfd);
+    unwinder_free(process->unwinder);
+    free(process);
+}
+
+void build_free(Build *build) {
+    FOR_EACH (process, &build->processes) free_process(*process);
+    FOR_EACH (job, &build->jobs) {
+        FOR_EACH (stack, &(*job)->stacks) free(stack->frames.items);
+        vec_free(&(*job)->stacks);
+    }
+    vec_free(&build->processes);
+    vec_free(&build->jobs);
+    vec_free(&build->running);
+    vec_free(&build->just_ended);
+    vec_free(&build->peak_shares);
+    vec_free(&build->curve);
+    intmap_free(&build->tasks);
+    intmap_free(&build->aides);
+    hh_intern_pool_destroy(build->texts);
+    hh_arena_destroy(build->arena);
+}
+
+const char *build_keep(Build *build, const char *text) {
+    const char *kept = hh_intern_text(build->texts, text);
+    build->lost_track |= !kept;
+    return kept ? kept : "";
+}
+
+void build_tell(const Build *build, const char *format, ...) {
+    Text line = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&line, format, arguments);
+    va_end(arguments);
+    build->tell(text_string(&line));
+    text_free(&line);
+}
+
+Member *build_find(const Build *build, pid_t task) {
+    return (Member *)(uintptr_t)intmap_get(&build->tasks, (uint64_t)task);
+}
+
+void build_map(Build *build, pid_t task, Member *process) {
+    build->lost_track |=
+        !intmap_put(&build->tasks, (uint64_t)task, (uintptr_t)process, &build->error);
+}
+
+static void join_job(Member *process, Job *job) {
+    process->job = job;
+    if (!job) return;
+    process->next_in_job = job->processes;
+    job->processes = process;
+}
+
+static void end_job(Build *build, Job *job) {
+    job->ended = build_now(build);
+    job->held_ns = job_held_ns(job, job->ended);
+    if (job->gate == GATE_WAITING) job->gate = GATE_NONE;
+    job->size = 0;
+    if (job->status == 0) job->unfinished = false;
+    size_t kept = 0;
+    FOR_EACH (other, &build->running)
+        if (*other != job) build->running.items[kept++] = *other;
+    build->running.count = kept;
+    (void)build_push(build, &build->just_ended, job);
+}
+
+static void leave_job(Build *build, Member *process, int status) {
+    Job *job = process->job;
+    if (!job) return;
+    Member **link = &job->processes;
+    while (*link != process) link = &(*link)->next_in_job;
+    *link = process->next_in_job;
+    if (job->pid == process->pid) job->status = status;
+    if (!job->processes) end_job(build, job);
+}
+
+Member *build_add(Build *build, pid_t pid, pid_t parent_pid) {
+    Member *process = malloc(sizeof *process), *parent = build_find(build, parent_pid);
+    if (!process || !build_push(build, &build->processes, process)) {
+        build->lost_track = true;
+        free(process);
+        return NULL;
+    }
+    *process = (Member){pid,
+                        parent_pid,
+                        .place = build->processes.count - 1,
+                        .forked = true,
+                        .born = build_now(build),
+                        .pidfd = -1};
+    join_job(process, parent ? parent->job : NULL);
+    build_map(build, pid, process);
+    return process;
+}
+
+/* As a shell would take it. */
+static void add_quoted(Text *text, const char *word) {
+    if (*word && !strpbrk(word, " \t\n'\"\\$`&|;<>()*?[]{}#~!")) {
+        text_add(text, word);
+        return;
+    }
+    text_add(text, "'");
+    for (; *word; word++)
+        text_add_bytes(text, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    text_add(text, "'");
+}
+
+static const char *keep_and_clear(Build *build, Text *text) {
+    const char *kept = build_keep(build, text_string(text));
+    text_cut(text, 0);
+    return kept;
+}
+
+static void describe(Build *build, Job *job, const Invocation *call, char *const *words) {
+    Text text = {0};
+    invocation_name(call, build->folder, &text);
+    job->name = keep_and_clear(build, &text);
+    invocation_name(call, NULL, &text);
+    job->key.name = keep_and_clear(build, &text);
+    for (char *const *word = words; *word && text.length < MAX_COMMAND; word++) {
+        if (word > words) text_add(&text, " ");
+        add_quoted(&text, *word);
+    }
+    job->command = keep_and_clear(build, &text);
+    text_free(&text);
+    job->key.directory = build_keep(build, task_link(job->pid, "cwd").path);
+    job->key.output = build_keep(build, call->output ? call->output : "");
+    job->tool = build_keep(build, call->tool);
+    job->work = call->work;
+    /* Through a link named gcc, ccache has the command line of the compiler itself. */
+    job->cached = call->behind_cache ||
+                  (is_heavy(call->work) && ends_with(task_link(job->pid, "exe").path, "/ccache"));
+}
+
+static Job *begin_job(Build *build, Member *process) {
+    Job *job = HH_NEW(build->arena, Job);
+    if (job) *job = (Job){.pid = process->pid, .status = STATUS_UNKNOWN};
+    if (!job || !vec_reserve(&build->running, 1, "jobs", &build->error) ||
+        !build_push(build, &build->jobs, job)) {
+        build->lost_track = true;
+        return NULL;
+    }
+    build->running.items[build->running.count++] = job;
+    if (process->job) {
+        process->job->spawned++;
+        /* A client's script ends by exec'ing the client proper. */
+        job->waits_for_daemon = process->job->waits_for_daemon && process->job->pid == process->pid;
+    }
+    leave_job(build, process, 0);
+    join_job(process, job);
+    return job;
+}
+
+/* The moment when a job turns out to need memory: for a cached one, only on a miss. */
+static void reach_gate(const Build *build, Job *job, uint64_t now) {
+    if (!build->budgeted || job->cached || !is_heavy(job->work) || job->gate != GATE_NONE) return;
+    job->gate = GATE_WAITING;
+    job->held_from = now;
+}
+
+void build_exec_words(Build *build, Member *process, char *const *words) {
+    uint64_t now = build_now(build);
+    Invocation call = invocation_of(words);
+    process->forked = false;
+    process->resident = process->anonymous = 0;
+    unwinder_free(process->unwinder);
+    process->unwinder = NULL;
+    Job *job = process->job;
+    if (job && job->work != WORK_OTHER) {
+        if (is_heavy(call.work) && !call.behind_cache &&
+            !(build->polled && job->pid == process->pid))
+            job->cached = false;
+    } else {
+        bool was_shim = job && job->pid == process->pid && job->cpu_ns < SHIM_CPU && !job->spawned;
+        if (!was_shim && !(job = begin_job(build, process))) return;
+        job->started = now;
+        describe(build, job, &call, words);
+    }
+    notice_special_program(build, job, words);
+    reach_gate(build, job, now);
+}
+
+bool build_exec(Build *build, Member *process) {
+    Text line = {0};
+    char **words = task_words(process->pid, &line);
+    if (words) build_exec_words(build, process, words);
+    text_free(&line);
+    free(words);
+    return words != NULL;
+}
+
+/* What outlives a compiler that succeeded is a server that it started, and no part of its job. */
+static void set_apart(Build *build, Member *process) {
+    Text line = {0};
+    char **words = task_words(process->pid, &line);
+    Job *job = words ? begin_job(build, process) : NULL;
+    if (job) {
+        job->started = build_now(build);
+        job->is_daemon = true;
+        describe(build, job, &(Invocation){basename(words[0]), .arguments = words + 1}, words);
+        notice_special_program(build, job, words);
+    }
+    text_free(&line);
+    free(words);
+}
+
+void build_remove(Build *build, Member *process, int status) {
+    Job *job = process->job;
+    if (job && !job->killer && status == SIGKILL && claim_kernel_kill(build))
+        job->killer = KILLER_KERNEL;
+    leave_job(build, process, status);
+    if (job && job->pid == process->pid && job->work != WORK_OTHER && status == 0) {
+        for (Member *survivor = job->processes, *next; survivor; survivor = next) {
+            next = survivor->next_in_job;
+            set_apart(build, survivor);
+        }
+    }
+    Member *last = build->processes.items[--build->processes.count];
+    build->processes.items[last->place = process->place] = last;
+    build_map(build, process->pid, NULL);
+    free_process(process);
+}
+
+void build_mark_running(Build *build) {
+    FOR_EACH (job, &build->running) (*job)->unfinished = true;
+}
+
+void job_kill(Build *build, Job *job, Killer killer) {
+    uint64_t now = build_now(build);
+    if (!job->killed) job->killed = now;
+    job->killer = killer;
+    bool spares = now - job->killed < DRIVER_GRACE && job->work != WORK_OTHER;
+    const Member *largest = job_largest_process(job);
+    for (const Member *process = job->processes; process; process = process->next_in_job)
+        if (!spares || process->pid != job->pid || (process == largest && now == job->killed))
+            kill(process->pid, SIGKILL);
+}
+
+const char *job_result(const Job *job) {
+    if (job->killer) return job->killer == KILLER_WATCHDOG ? "stuck" : "oom";
+    if (job->unfinished || job->status == STATUS_UNKNOWN) return NULL;
+    return job->status == 0 ? "ok" : "err";
+}
+
+uint64_t job_held_ns(const Job *job, uint64_t now) {
+    return job->gate == GATE_WAITING ? now - job->held_from : job->held_ns;
+}
+
+uint64_t job_wall_ns(const Job *job, uint64_t now) {
+    return (job->processes ? now : job->ended) - job->started - job_held_ns(job, now);
+}
+
+bool job_has_child(const Build *build, const Job *job) {
+    FOR_EACH (process, &build->processes) {
+        const Member *parent = build_find(build, (*process)->parent);
+        if (parent && parent->job == job && (*process)->job != job) return true;
+    }
+    return false;
+}
+
+Member *job_largest_process(const Job *job) {
+    Member *largest = job->processes;
+    for (Member *process = largest; process; process = process->next_in_job)
+        if (process->anonymous > largest->anonymous) largest = process;
+    return largest;
+}

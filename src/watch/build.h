@@ -1,0 +1,187 @@
+/* build.h - the processes of a build, and the jobs that they make up.
+ *
+ * Every exec begins a job, except inside the job of a known tool: cc1plus and as are charged to
+ * their g++. The tracer or the poller says what happens, and the budget, the limit and the watchdog
+ * read and mark the jobs. Times are nanoseconds since the build began.
+ */
+#ifndef WATCH_BUILD_H
+#define WATCH_BUILD_H
+
+#include <heaphound/intern.h>
+#include <signal.h>
+
+#include "attach/wait.h"
+#include "base/intmap.h"
+#include "base/vec.h"
+#include "watch/history.h"
+#include "watch/invocation.h"
+#include "watch/verdict.h"
+
+enum { STATUS_UNKNOWN = -1 };
+
+typedef struct Job Job;
+
+/* A process of the build. */
+typedef struct Member {
+    pid_t pid, parent;
+    Job *job; /* NULL between the command's fork and its exec */
+    struct Member *next_in_job;
+    size_t place; /* in Build.processes */
+
+    bool forked;  /* it has not exec'ed, so most of its pages are its parent's */
+    bool drives;  /* it has a child in the same job */
+    bool held;    /* we keep it stopped for the budget */
+    bool stopped; /* someone else stopped it */
+    bool ending;  /* a signal to end waits for it */
+    uint64_t born, resident, anonymous, cpu_ns;
+    uint64_t cpu_when_sampled; /* by the watchdog */
+    uint64_t recognise_at;     /* when --dump-over looks again whether it is a VM */
+
+    uint64_t image; /* for the poller: changes with each exec */
+    int pidfd;      /* for the poller, or -1 */
+    struct Unwinder *unwinder;
+} Member;
+
+typedef struct {
+    const char *language; /* "native", "java" or "javascript" */
+    const char *note;     /* what the VM says, such as a deadlock, or why there are no frames */
+    pid_t pid;
+    uint64_t taken;
+    uint64_t samples; /* in a row that were the same */
+    Frames frames;    /* the array is the stack's own */
+} Stack;
+
+typedef enum { GATE_NONE, GATE_WAITING, GATE_ADMITTED } Gate;
+typedef enum { KILLER_NONE, KILLER_LIMIT, KILLER_KERNEL, KILLER_WATCHDOG } Killer;
+
+/* Its texts are interned. */
+struct Job {
+    const char *name, *tool, *command;
+    JobKey key;
+    Work work;
+    bool cached; /* behind a cache that has not run the tool */
+    bool waits_for_daemon, is_daemon;
+    pid_t pid;
+    Member *processes; /* newest first; none once it has ended */
+    uint64_t spawned;  /* how many jobs it has started */
+
+    uint64_t started, ended, cpu_ns;
+    uint64_t size, peak;
+    int status;      /* of its first process, as from wait */
+    bool unfinished; /* it was running at an interrupt, or at the end of the build */
+    Killer killer;
+    uint64_t killed;
+
+    Gate gate;
+    uint64_t held_from, held_ns;
+    bool considered;   /* by the budget, at least once */
+    uint64_t expected; /* its peak according to the history, or 0 */
+
+    Finding finding;
+    VEC(Stack) stacks;
+    struct Vigil *vigil;
+    bool attached; /* an errand is talking to its VM */
+    bool dumping;  /* so its limit is lifted */
+    bool dump_tried;
+    const char *dump, *suspect;
+
+    uint64_t runs, earlier_peak; /* from the history */
+};
+
+typedef VEC(Job *) Jobs;
+
+typedef struct {
+    Job *job;
+    uint64_t size;
+} Share;
+
+typedef struct {
+    uint64_t at, size;
+} CurvePoint;
+
+typedef struct {
+    const char *folder; /* where it was started, or NULL */
+    uint64_t began;     /* on the monotonic clock */
+    void (*tell)(const char *line);
+
+    pid_t pid; /* of the command */
+    int status;
+    bool over, stopped;
+    uint64_t ended;
+    uint64_t signalled[NSIG]; /* when the tracer last saw the command get each signal */
+    int interrupt;            /* the signal that asked the build to end */
+    bool polled;
+    bool budgeted;
+
+    Jobs jobs, running;
+    Jobs just_ended; /* the main loop empties it */
+    VEC(Member *) processes;
+    IntMap tasks; /* from the id of a process or thread to its Member */
+    IntMap aides; /* our own children, which are no part of the build */
+
+    uint64_t size, peak, peak_at;
+    VEC(Share) peak_shares;
+    VEC(CurvePoint) curve;
+
+    const char *needs_polling;        /* the name of a job that can't work under a tracer */
+    uint32_t daemon_clients, daemons; /* sets of daemon_kinds that were seen */
+    struct {
+        uint64_t count, read_at, unclaimed, rose_at;
+    } kernel_kills;
+
+    hh_arena *arena;
+    hh_intern_pool *texts;
+    bool lost_track; /* memory ran out, so something is missing; the build goes on */
+    Error error;
+} Build;
+
+bool build_init(Build *build, Error *error);
+void build_free(Build *build);
+
+uint64_t build_now(const Build *build);
+
+/* Never NULL. */
+const char *build_keep(Build *build, const char *text);
+
+/* Says a line to the user at once. */
+PRINTF_LIKE(2) void build_tell(const Build *build, const char *format, ...);
+
+/* vec_push, but running out of memory only sets `lost_track`. */
+#define build_push(build, vec, ...)                                                                \
+    (vec_push(vec, "jobs", &(build)->error, __VA_ARGS__) || ((build)->lost_track = true, false))
+
+Member *build_find(const Build *build, pid_t task);
+
+/* Makes `task` stand for the process, or for none. */
+void build_map(Build *build, pid_t task, Member *process);
+
+/* A fork. NULL if memory ran out. */
+Member *build_add(Build *build, pid_t pid, pid_t parent);
+
+/* An exec of these words. The second reads them from /proc, and is false if it is too early. */
+void build_exec_words(Build *build, Member *process, char *const *words);
+bool build_exec(Build *build, Member *process);
+
+/* An exit. Frees the process. */
+void build_remove(Build *build, Member *process, int status);
+
+/* Marks the running jobs as unfinished. */
+void build_mark_running(Build *build);
+
+/* Kills the job. A driver is spared for a moment, to remove its temporary files, and a later call
+ * ends it too. */
+void job_kill(Build *build, Job *job, Killer killer);
+
+/* "ok", "err", "oom", "stuck", or NULL if the job didn't finish or its status wasn't seen. */
+const char *job_result(const Job *job);
+
+/* How long it has run, without the time that it was held. */
+uint64_t job_wall_ns(const Job *job, uint64_t now);
+uint64_t job_held_ns(const Job *job, uint64_t now);
+
+/* Whether a process of the job has a live child in another job. */
+bool job_has_child(const Build *build, const Job *job);
+
+Member *job_largest_process(const Job *job);
+
+#endif

@@ -1,0 +1,39 @@
+/* relay.h - signals, so that the caller can treat heaphound as if it were the command.
+ *
+ * We share the command's process group, so a terminal's signals reach both. Those sent to us alone
+ * are passed on, and when Ctrl-Z has stopped the command we stop too.
+ */
+#ifndef WATCH_RELAY_H
+#define WATCH_RELAY_H
+
+#include "watch/build.h"
+
+typedef struct {
+    sigset_t awaited, callers_mask;
+    struct sigaction callers_sigchld;
+    uint64_t owed[NSIG]; /* when we got a signal that the command may not have */
+    int stop_signal;     /* that we got, and haven't obeyed yet */
+} Relay;
+
+/* Blocks the signals for good: from here on they are only taken by relay_wait. */
+void relay_start(Relay *relay);
+
+/* In the command's process: undoes relay_start. */
+void relay_restore(const Relay *relay);
+
+typedef enum { ASKED_NOTHING, ASKED_BY_KEYBOARD, ASKED_BY_PROGRAM } Asked;
+
+/* Sleeps until a child has news, a signal comes or the time is up. Says whether the build was asked
+ * to end, and if so sets build->interrupt. */
+Asked relay_wait(Relay *relay, Build *build, uint64_t timeout_ns);
+
+/* The signal, if one that asks the build to end waits to be taken; or 0. */
+int relay_pending_interrupt(void);
+
+/* Passes on what is owed, and stops if the command has. True after such a stop. */
+bool relay_follow(Relay *relay, Build *build);
+
+/* Ends this process by the signal, without a core dump. Returns if the signal doesn't end it. */
+void die_by_signal(int signal_number);
+
+#endif

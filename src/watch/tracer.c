@@ -1,0 +1,126 @@
+#include "watch/tracer.h"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "watch/measure.h"
+#include "watch/task.h"
+
+/* A storm of events must not keep the main loop from measuring. */
+enum { EVENTS_AT_ONCE = 64 };
+
+static const uint64_t PAUSE_PATIENCE = 1 * SECOND;
+
+bool tracer_seize(pid_t pid) {
+    long options = PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE |
+                   PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+    return ptrace(PTRACE_SEIZE, pid, NULL, (void *)options) == 0;
+}
+
+static void resume(pid_t task, long signal_number) {
+    ptrace(PTRACE_CONT, task, NULL, (void *)signal_number);
+}
+
+static int event_message(pid_t task) {
+    unsigned long message = 0;
+    ptrace(PTRACE_GETEVENTMSG, task, NULL, &message);
+    return (int)message;
+}
+
+/* A new task is heard of twice, in either order: from its parent, and at its own first stop. It may
+ * even be dead again by the second time. */
+static Member *process_of(Build *build, pid_t task) {
+    Member *process = build_find(build, task);
+    TaskStatus status;
+    if (process || !task_status(task, &status) || status.is_dead) return process;
+    if (status.process == task) return build_add(build, task, status.parent);
+    process = build_find(build, status.process);
+    build_map(build, task, process);
+    return process;
+}
+
+static void on_death(Build *build, pid_t task, int status) {
+    Member *process = build_find(build, task);
+    if (process && process->pid == task)
+        build_remove(build, process, status & ~WCOREFLAG);
+    else if (process)
+        build_map(build, task, NULL);
+    if (task != build->pid) return;
+    build->status = status;
+    build->over = true;
+}
+
+static void on_exec(Build *build, Member *process) {
+    /* A thread that execs takes the id of its process, and no death is reported for its own. */
+    pid_t former = event_message(process->pid);
+    if (former != process->pid) build_map(build, former, NULL);
+    build_exec(build, process);
+    process->held = process->job && process->job->gate == GATE_WAITING;
+    if (!process->held) resume(process->pid, 0);
+}
+
+/* Any signal but SIGTRAP means that job control stopped it. Listening leaves it so until SIGCONT.
+ */
+static void on_pause(Build *build, Member *process, pid_t task, int signal_number) {
+    bool stopped = signal_number != SIGTRAP;
+    if (process) process->stopped = stopped;
+    if (task == build->pid) build->stopped = stopped;
+    ptrace(stopped ? PTRACE_LISTEN : PTRACE_CONT, task, NULL, NULL);
+}
+
+static void on_stop(Build *build, pid_t task, int event, int signal_number) {
+    Member *process = process_of(build, task);
+    if (event == PTRACE_EVENT_STOP) {
+        on_pause(build, process, task, signal_number);
+    } else if (event == PTRACE_EVENT_EXEC && process) {
+        on_exec(build, process);
+    } else if (event) {
+        int message = event_message(task);
+        if (event != PTRACE_EVENT_EXIT)
+            process_of(build, message);
+        else if (process)
+            measure_exit(build, process, task, message);
+        resume(task, 0);
+    } else {
+        if (process && process->pid == build->pid)
+            build->signalled[signal_number] = build_now(build);
+        resume(task, signal_number);
+    }
+}
+
+bool tracer_collect(Build *build) {
+    for (int handled = 0; handled < EVENTS_AT_ONCE; handled++) {
+        int status;
+        pid_t task = waitpid(-1, &status, __WALL | WNOHANG);
+        if (task <= 0) return false;
+        if (WIFSTOPPED(status))
+            on_stop(build, task, status >> 16, WSTOPSIG(status));
+        else
+            on_death(build, task, status);
+    }
+    return true;
+}
+
+void tracer_release(Build *build) {
+    FOR_EACH (each, &build->processes) {
+        Member *process = *each;
+        if (!process->held || process->job->gate == GATE_WAITING) continue;
+        process->held = false;
+        resume(process->pid, 0);
+    }
+}
+
+bool tracer_pause(const Build *build, pid_t thread) {
+    if (build->polled && ptrace(PTRACE_SEIZE, thread, NULL, NULL) != 0) return false;
+    if (ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) != 0) return false;
+    for (uint64_t start = build_now(build); build_now(build) - start < PAUSE_PATIENCE;
+         usleep(200)) {
+        siginfo_t stop = {0};
+        if (waitid(P_PID, (id_t)thread, &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) !=
+            0)
+            return false;
+        if (stop.si_pid) return stop.si_code == CLD_TRAPPED;
+    }
+    return false;
+}

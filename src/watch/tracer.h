@@ -1,0 +1,23 @@
+/* tracer.h - seeing every fork, exec and exit of a build through ptrace.
+ *
+ * System calls aren't traced. When the tracer ends, however it does, the kernel lets all go on.
+ */
+#ifndef WATCH_TRACER_H
+#define WATCH_TRACER_H
+
+#include "watch/build.h"
+
+/* False, with errno set, where tracing is forbidden. */
+bool tracer_seize(pid_t pid);
+
+/* Handles events that are waiting. True if there may be more. */
+bool tracer_collect(Build *build);
+
+/* Lets the jobs go on that were held at their exec and have since been admitted. */
+void tracer_release(Build *build);
+
+/* Stops a thread so that it can be read, also in a build that is polled. The next collection sees
+ * the stop and ends it. */
+bool tracer_pause(const Build *build, pid_t thread);
+
+#endif

@@ -1,0 +1,62 @@
+/* watch.h - running a command and watching all that it starts.
+ *
+ * One thread does it all, and sleeps until a process has news or it is time to measure. It takes
+ * over the signals and the children of this process, so there can be only one Watch.
+ */
+#ifndef WATCH_WATCH_H
+#define WATCH_WATCH_H
+
+#include "watch/budget.h"
+#include "watch/dumps.h"
+#include "watch/ledger.h"
+#include "watch/limit.h"
+#include "watch/poller.h"
+#include "watch/relay.h"
+#include "watch/watchdog.h"
+
+/* A size of 0 turns its feature off, and so does a watchdog's window of 0. */
+typedef struct {
+    char *const *words;
+    bool poll;
+    uint64_t memory_limit, memory_budget, dump_over;
+    const char *dump_folder; /* or NULL */
+    Watchdog watchdog;
+    History *history; /* or NULL */
+    void (*tell)(const char *line);
+} WatchOptions;
+
+typedef struct {
+    WatchOptions options;
+    Build build;
+    int exec_error;  /* the errno, if the command couldn't be run */
+    int trace_error; /* the errno, if tracing was refused */
+
+    int line; /* to the command, until it execs */
+    Relay relay;
+    Poller poller;
+    Budget budget;
+    Limit limit;
+    Dumps dumps;
+    Ledger ledger;
+    uint64_t next_tick, lingers_at;
+    bool awaits_dumps;
+} Watch;
+
+/* Free it whether or not this succeeds. */
+bool watch_start(Watch *watch, const WatchOptions *options, Error *error);
+
+typedef enum {
+    WATCH_INTERRUPTED, /* a signal asked the build to end, and has not yet been passed on */
+    WATCH_LINGERS,     /* the build is slow to obey, so SIGKILL may come next */
+    WATCH_OVER,
+} WatchEvent;
+
+/* Watches until there is a reason to report. Not to be called again after WATCH_OVER. */
+WatchEvent watch_next(Watch *watch);
+
+void watch_free(Watch *watch);
+
+/* Whether a heaphound that is still running started this process, or one of its ancestors. */
+bool is_watched(void);
+
+#endif

@@ -1,0 +1,230 @@
+#include "watch/watchdog.h"
+
+#include <string.h>
+
+#include "base/macros.h"
+#include "base/units.h"
+#include "watch/probe.h"
+#include "watch/task.h"
+
+/* A parent that takes less of a core than this is only looking after its children. */
+enum { WORKING_PARENT_PERCENT = 10 };
+
+/* A job's running totals at one moment. */
+typedef struct {
+    uint64_t at, cpu_ns, io_bytes, size, spawned;
+} Reading;
+
+typedef struct Vigil {
+    Reading since; /* the end of the last probe, so that what a probe costs the job isn't counted */
+    uint64_t due;
+    VEC(Sample) window; /* each owns its frames */
+    Probe probe;
+    bool probing;
+    bool moved;           /* it has run since its stack was last taken */
+    bool has_new_stack;   /* that the user has not seen */
+    unsigned told;        /* a bit for each verdict, and for none */
+    uint64_t reminder_at; /* in the job's own time */
+} Vigil;
+
+static Reading read_job(const Build *build, const Job *job) {
+    Reading reading = {build_now(build), job->cpu_ns, 0, job->size, job->spawned};
+    for (const Member *process = job->processes; process; process = process->next_in_job)
+        reading.io_bytes += task_io_bytes(process->pid);
+    return reading;
+}
+
+static void begin_interval(const Watchdog *watchdog, const Build *build, Job *job) {
+    job->vigil->since = read_job(build, job);
+    job->vigil->due = job->vigil->since.at + watchdog->interval;
+    for (Member *process = job->processes; process; process = process->next_in_job)
+        process->cpu_when_sampled = process->cpu_ns;
+}
+
+static void drop_samples(Vigil *vigil, size_t count) {
+    if (!count) return;
+    Sample *samples = vigil->window.items;
+    for (size_t at = 0; at < count; at++) free(samples[at].frames.items);
+    vigil->window.count -= count;
+    memmove(samples, samples + count, vigil->window.count * sizeof *samples);
+}
+
+void watchdog_forget(Job *job) {
+    Vigil *vigil = job->vigil;
+    if (!vigil) return;
+    if (vigil->probing) probe_abandon(&vigil->probe);
+    drop_samples(vigil, vigil->window.count);
+    vec_free(&vigil->window);
+    free(vigil);
+    job->vigil = NULL;
+}
+
+/* The one that ran most in this interval. If none did, the newest: the others wait for it. */
+static Member *busiest_process(const Job *job) {
+    Member *busiest = job->processes;
+    for (Member *process = busiest; process; process = process->next_in_job)
+        if (process->cpu_ns - process->cpu_when_sampled >
+            busiest->cpu_ns - busiest->cpu_when_sampled)
+            busiest = process;
+    return busiest;
+}
+
+/* As `tee` does in `make | tee log`. */
+static bool reads_another_job(const Build *build, const Member *reader) {
+    Link input = task_link(reader->pid, "fd/0");
+    if (!starts_with(input.path, "pipe:")) return false;
+    FOR_EACH (writer, &build->processes)
+        if ((*writer)->job != reader->job &&
+            (!strcmp(input.path, task_link((*writer)->pid, "fd/1").path) ||
+             !strcmp(input.path, task_link((*writer)->pid, "fd/2").path)))
+            return true;
+    return false;
+}
+
+/* Whether the job spent the interval waiting for something that isn't its fault. */
+static bool is_excused(const Build *build, const Job *job, const Member *process,
+                       const Sample *sample) {
+    if (process->stopped || job->attached || job->spawned != job->vigil->since.spawned) return true;
+    if (sample->cpu_ns >= sample->wall_ns / 100 * WORKING_PARENT_PERCENT) return false;
+    return job->waits_for_daemon || job->is_daemon || job_has_child(build, job) ||
+           reads_another_job(build, process);
+}
+
+static Finding judge_window(const Watchdog *watchdog, const Job *job) {
+    const Vigil *vigil = job->vigil;
+    if (vigil->window.count < watchdog->window) return (Finding){VERDICT_NONE};
+    return judge(vigil->window.items, vigil->window.count, job->size);
+}
+
+static bool is_news(const Vigil *vigil, Verdict verdict) {
+    return !(vigil->told >> verdict & 1);
+}
+
+static void tell_finding(const Watchdog *watchdog, const Build *build, const Job *job,
+                         const Finding *finding, bool ends_it) {
+    static const char *const states[] = {[VERDICT_NONE] = "still running",
+                                         [VERDICT_SLOW] = "slow",
+                                         [VERDICT_BLOCKED] = "blocked",
+                                         [VERDICT_STUCK] = "stuck"};
+    Text line = {0};
+    text_format(&line, "%s (pid %d) is %s after %s, at %s", job->name, job->pid,
+                states[finding->verdict], human_nanos(job_wall_ns(job, build_now(build))).text,
+                human_bytes(job->size).text);
+    if (finding->verdict == VERDICT_SLOW && finding->growth_per_second > 0)
+        text_format(&line, " and growing by %s/s",
+                    human_bytes((uint64_t)finding->growth_per_second).text);
+    if (finding->verdict == VERDICT_BLOCKED)
+        text_format(&line, ": idle for %zu samples", watchdog->window);
+    if (finding->verdict == VERDICT_STUCK)
+        text_format(&line, ": busy for %zu samples with no sign of progress", watchdog->window);
+    if (finding->place) text_format(&line, ", in %s", finding->place);
+    if (ends_it) text_add(&line, "; ending it (--kill-stuck)");
+    build_tell(build, "%s", text_string(&line));
+    text_free(&line);
+}
+
+/* Each verdict is told once, and a bad one with its stack. After that, a line each time the job's
+ * age doubles. */
+static void conclude(const Watchdog *watchdog, Build *build, Job *job) {
+    Vigil *vigil = job->vigil;
+    Finding finding = judge_window(watchdog, job);
+    /* The stacks of a job that doesn't move have left the window, and still hold. */
+    if (!finding.place && finding.verdict == job->finding.verdict)
+        finding.place = job->finding.place;
+    if (finding.verdict) job->finding = finding;
+    uint64_t age = job_wall_ns(job, build_now(build));
+    bool ends_it = watchdog->kills && finding.verdict >= VERDICT_BLOCKED;
+    bool news = is_news(vigil, finding.verdict);
+    if (news || (finding.verdict && age >= vigil->reminder_at)) {
+        tell_finding(watchdog, build, job, &finding, ends_it);
+        vigil->told |= 1U << finding.verdict;
+        vigil->reminder_at = 2 * age;
+    }
+    if (news && vigil->has_new_stack && finding.verdict != VERDICT_SLOW) {
+        tell_stack(build, &vec_last(&job->stacks));
+        vigil->has_new_stack = false;
+    }
+    if (ends_it) job_kill(build, job, KILLER_WATCHDOG);
+    begin_interval(watchdog, build, job);
+}
+
+static void finish_probe(const Watchdog *watchdog, Build *build, Job *job) {
+    Vigil *vigil = job->vigil;
+    if (!probe_is_ready(&vigil->probe)) return;
+    vigil->probing = vigil->moved = false;
+    const Stack *stack = probe_finish(&vigil->probe, build);
+    vigil->has_new_stack |= stack && stack->samples == 1;
+    /* The native stack of a VM that didn't answer can't be compared with its own. */
+    if (stack && stack->frames.count &&
+        (!vigil->probe.vm || strcmp(stack->language, "native") != 0)) {
+        size_t size = stack->frames.count * sizeof(Frame);
+        Frame *copy = malloc(size);
+        if (copy)
+            vec_last(&vigil->window).frames =
+                (Frames){memcpy(copy, stack->frames.items, size), stack->frames.count};
+    }
+    conclude(watchdog, build, job);
+}
+
+/* Node writes to the job's log whenever it is attached to, so it is only asked when there is
+ * something to tell. */
+static bool wants_stack(const Watchdog *watchdog, const Job *job, VmKind vm) {
+    return job->vigil->moved &&
+           (vm != VM_NODE || is_news(job->vigil, judge_window(watchdog, job).verdict));
+}
+
+static void take_sample(const Watchdog *watchdog, Build *build, Job *job) {
+    Vigil *vigil = job->vigil;
+    Reading now = read_job(build, job), since = vigil->since;
+    Sample sample = {now.at - since.at, now.cpu_ns - since.cpu_ns,
+                     now.io_bytes - MIN(now.io_bytes, since.io_bytes),
+                     (int64_t)now.size - (int64_t)since.size};
+    Member *process = busiest_process(job);
+    if (is_excused(build, job, process, &sample)) {
+        drop_samples(vigil, vigil->window.count);
+        vigil->moved = true;
+        begin_interval(watchdog, build, job);
+        return;
+    }
+    /* A job that wants to run gets a whole interval of CPU time, so that the load on the machine
+     * doesn't change its verdict. */
+    char state;
+    task_busiest_thread(process->pid, &state);
+    if (state == 'R' && vigil->told && sample.cpu_ns < watchdog->interval / 10 * 9) {
+        vigil->due = now.at + watchdog->interval - sample.cpu_ns;
+        return;
+    }
+    VmKind vm = vm_kind_of(process->pid);
+    if (vm == VM_JVM)
+        sample.io_bytes = 0; /* even a sleeping one keeps reading its cgroup's files */
+    if (vigil->window.count == watchdog->window) drop_samples(vigil, 1);
+    if (!build_push(build, &vigil->window, sample)) return;
+    vigil->moved |= !is_idle(sample.cpu_ns, sample.wall_ns);
+    vigil->probing = wants_stack(watchdog, job, vm);
+    if (vigil->probing)
+        probe_start(&vigil->probe, build, process);
+    else
+        conclude(watchdog, build, job);
+}
+
+/* The first interval ends, with the first sample, when the job is `after` old. */
+static void begin_vigil(const Watchdog *watchdog, const Build *build, Job *job, uint64_t age) {
+    if (age + watchdog->interval < watchdog->after) return;
+    Vigil *vigil = job->vigil = calloc(1, sizeof *vigil);
+    if (!vigil) return;
+    vigil->moved = true;
+    begin_interval(watchdog, build, job);
+    if (age < watchdog->after) vigil->due = vigil->since.at + watchdog->after - age;
+}
+
+void watchdog_tick(const Watchdog *watchdog, Build *build) {
+    uint64_t now = build_now(build);
+    FOR_EACH (each, &build->running) {
+        Job *job = *each;
+        if (job->killer || job->gate == GATE_WAITING) continue;
+        if (!job->vigil) begin_vigil(watchdog, build, job, job_wall_ns(job, now));
+        if (!job->vigil) continue;
+        if (!job->vigil->probing && now >= job->vigil->due) take_sample(watchdog, build, job);
+        if (job->vigil->probing) finish_probe(watchdog, build, job);
+    }
+}

@@ -1,0 +1,49 @@
+// `heaphound history`, and what `run` writes to it.
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { test } from 'node:test';
+import { binary, refuses } from '../support/heaphound.mjs';
+import { Project, hungrySource, makefile, until, wrap } from './support.mjs';
+
+test('a job whose peak jumped is flagged', async () => {
+  const project = new Project({ 'a.c': hungrySource, 'b.c': hungrySource });
+  assert.match(project.must(binary, 'history'), /The history is empty/);
+  const compile = (depth) => project.build([], ['sh', '-c', `gcc -DDEPTH=${depth} -S a.c; gcc -DDEPTH=2 -S b.c`]);
+  await compile(2);
+  const { stderr, job } = await compile(8);
+  assert.match(stderr, /ok +2 +gcc a\.c[^]*gcc a\.c: its peak jumped from/);
+  assert.deepEqual([job('gcc a.c').jumped, job('gcc b.c').jumped], [true, false]);
+
+  const jobs = project.history().filter((each) => each.tool === 'gcc');
+  assert.deepEqual(jobs.map((each) => [each.name, each.jumped, each.runs]), [['gcc a.c', true, 2], ['gcc b.c', false, 2]]);
+  assert.equal(jobs[0].peak_bytes, job('gcc a.c').peak_bytes);
+  assert.match(project.must(binary, 'history', 'gcc a.c'), /jumped .* gcc a\.c/);
+  assert.equal(fs.statSync(project.path('cache/heaphound/history.sqlite')).mode & 0o777, 0o600);
+});
+
+test('jobs are written as they end, so a killed build keeps them', async () => {
+  const project = new Project({ 'a.c': 'int a;\n' });
+  const running = project.startRun(['--history', 'kept/h.db'], ['sh', '-c', 'gcc -c a.c; read line']);
+  await until(() => project.has('kept/h.db') && project.history('--history', 'kept/h.db').length);
+  process.kill(-running.pid, 'SIGKILL');
+  await running.ended;
+  assert.deepEqual(project.history('--history', 'kept/h.db').map((job) => job.name), ['gcc a.c']);
+  assert.ok(!project.has('cache'));
+});
+
+test('concurrent builds lose nothing, even when they make the file at once', async () => {
+  const project = new Project({ 'a.c': 'int a;\n', Makefile: makefile(32, `${wrap} gcc -fsyntax-only a.c`) });
+  const { stderr, status } = await project.start('make', ['-j16']).ended;
+  assert.deepEqual([stderr, status], ['', 0]);
+  assert.deepEqual(project.history().map((job) => job.runs), [32]);
+});
+
+test('a file that is no history is left alone, and the build goes on', async () => {
+  const notes = 'my notes, which are long enough to look like a header to a database\n'.repeat(3);
+  const project = new Project({ notes });
+  const { stderr } = await project.build(['--history', 'notes', '--memory-budget', '1G'], ['true']);
+  assert.match(stderr, /warning: can't use the history notes: file is not a database/);
+  refuses(/not a database/, 'history', '--history', project.path('notes'));
+  refuses(/can't read/, 'history', '--history', project.path('missing'));
+  assert.equal(project.read('notes'), notes);
+});

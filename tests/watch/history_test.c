@@ -1,0 +1,123 @@
+#include "support/unit.h"
+
+#include <sqlite3.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "watch/history.h"
+
+static char path[] = "/tmp/heaphound-test-XXXXXX";
+static const JobKey KEY = {"/project", "cc a.c", "a.o"};
+
+static void start_afresh(void) {
+    assert_int_equal(truncate(path, 0), 0);
+}
+
+/* Records one run in a build of its own. */
+static Record build_with(JobKey key, const char *result, uint64_t peak) {
+    Error error;
+    History *history = history_open(path, true, &error);
+    assert_non_null(history);
+    Record record = {key, "cc", "compile", result, peak};
+    assert_true(history_add(history, &record, 1, true, &error));
+    history_close(history);
+    return record;
+}
+
+static uint64_t expected(const JobKey *key) {
+    Error error;
+    History *history = history_open(path, true, &error);
+    uint64_t peak =
+        key ? history_expect_job(history, key) : history_expect_tool(history, "cc", "compile");
+    history_close(history);
+    return peak;
+}
+
+static void tamper(const char *sql) {
+    sqlite3 *database;
+    assert_int_equal(sqlite3_open(path, &database), SQLITE_OK);
+    assert_int_equal(sqlite3_exec(database, sql, NULL, NULL, NULL), SQLITE_OK);
+    sqlite3_close(database);
+}
+
+TEST(a_run_that_was_cut_short_never_lowers_the_expectation) {
+    start_afresh();
+    build_with(KEY, "err", 5);
+    assert_int_equal(expected(&KEY), 0);
+    assert_int_equal(expected(NULL), 0);
+    assert_int_equal(build_with(KEY, "ok", 300).earlier_peak, 0);
+    build_with(KEY, "running", 40);
+    build_with(KEY, "oom", 100);
+    assert_int_equal(expected(&KEY), 300);
+    Record last = build_with(KEY, "ok", 200);
+    assert_int_equal(last.earlier_peak, 300);
+    assert_int_equal(last.runs, 5);
+    assert_int_equal(expected(&KEY), 200);
+    assert_int_equal(expected(&(JobKey){"/project", "cc a.c", "other.o"}), 0);
+}
+
+TEST(the_highest_run_of_a_build_counts) {
+    start_afresh();
+    build_with(KEY, "ok", 100);
+    Error error;
+    History *history = history_open(path, true, &error);
+    Record records[] = {{KEY, "cc", "compile", "ok", 500}, {KEY, "cc", "compile", "ok", 20}};
+    assert_true(history_add(history, records, 2, true, &error));
+    history_close(history);
+    assert_int_equal(records[1].earlier_peak, 100);
+    assert_int_equal(expected(&KEY), 500);
+}
+
+TEST(one_giant_doesnt_set_the_expectation_of_its_tool) {
+    start_afresh();
+    for (unsigned at = 0; at < 25; at++) {
+        char output[16];
+        snprintf(output, sizeof output, "%u.o", at);
+        build_with((JobKey){"/project", "cc a.c", output}, "ok", at ? 100 + at : 9000);
+    }
+    assert_int_equal(expected(NULL), 124);
+}
+
+TEST(jobs_that_havent_run_for_long_are_forgotten) {
+    start_afresh();
+    JobKey busy = {"/project", "cc b.c", "b.o"};
+    build_with(KEY, "ok", 100);
+    build_with(busy, "ok", 200);
+    char sql[80];
+    snprintf(sql, sizeof sql, "UPDATE jobs SET id = %d WHERE id = 2", HISTORY_LIMIT - 1);
+    tamper(sql);
+    build_with(busy, "ok", 200);
+    assert_int_equal(expected(&KEY), 100);
+    build_with(busy, "ok", 200);
+    assert_int_equal(expected(&KEY), 0);
+    assert_int_equal(expected(&busy), 200);
+}
+
+TEST(newer_and_foreign_files_are_refused) {
+    Error error;
+    start_afresh();
+    build_with(KEY, "ok", 100);
+    tamper("PRAGMA user_version = 2");
+    assert_null(history_open(path, true, &error));
+    assert_non_null(strstr(error.message, "newer heaphound"));
+    start_afresh();
+    tamper("CREATE TABLE accounts (id)");
+    assert_null(history_open(path, true, &error));
+    assert_non_null(strstr(error.message, "another program's"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_run_that_was_cut_short_never_lowers_the_expectation),
+        cmocka_unit_test(the_highest_run_of_a_build_counts),
+        cmocka_unit_test(one_giant_doesnt_set_the_expectation_of_its_tool),
+        cmocka_unit_test(jobs_that_havent_run_for_long_are_forgotten),
+        cmocka_unit_test(newer_and_foreign_files_are_refused),
+    };
+    close(mkstemp(path));
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    unlink(path);
+    return failures;
+}

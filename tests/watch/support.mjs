@@ -1,0 +1,112 @@
+// Small projects in scratch folders, and running builds of them under heaphound.
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { binary, must, scratch } from '../support/heaphound.mjs';
+
+export const MiB = 1 << 20;
+export const wrap = path.join(path.dirname(binary), 'heaphound-wrap');
+
+const root = scratch();
+fs.chmodSync(root, 0o755);
+
+/** Waits until `check` gives something, and gives that. */
+export async function until(check) {
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(20)) {
+    const value = check();
+    if (value) return value;
+  }
+  assert.fail(`timed out waiting for ${check}`);
+}
+
+/** The state letter of a process, or null if it is gone or dead. */
+export function stateOf(pid) {
+  try {
+    const state = fs.readFileSync(`/proc/${pid}/stat`, 'utf8').match(/\) (.) [^)]*$/)[1];
+    return state === 'Z' ? null : state;
+  } catch {
+    return null;
+  }
+}
+
+export function childrenOf(pid) {
+  return fs.readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).map(Number);
+}
+
+export class Project {
+  /** `files` maps names to contents. The project has a history of its own. */
+  constructor(files = {}) {
+    this.folder = fs.realpathSync(fs.mkdtempSync(path.join(root, 'project-')));
+    this.env = { ...process.env, XDG_CACHE_HOME: this.path('cache'), CCACHE_DIR: this.path('ccache') };
+    for (const name of ['MAKEFLAGS', 'CMAKE_C_COMPILER_LAUNCHER', 'HEAPHOUND_WATCHER']) delete this.env[name];
+    for (const [name, text] of Object.entries(files)) {
+      fs.mkdirSync(path.dirname(this.path(name)), { recursive: true });
+      fs.writeFileSync(this.path(name), text);
+    }
+  }
+
+  path = (name) => path.join(this.folder, name);
+  has = (name) => fs.existsSync(this.path(name));
+  read = (name) => fs.readFileSync(this.path(name), 'utf8');
+  json = (name) => JSON.parse(this.read(name));
+  must = (program, ...args) => must(program, args, { cwd: this.folder, env: this.env });
+  history = (...args) => JSON.parse(this.must(binary, 'history', '--format', 'json', ...args)).jobs;
+
+  /**
+   * Starts a program in a process group of its own, which is killed if it takes too long.
+   * `stdout` and `stderr` fill as it runs, and `ended` adds `status` and `signal`.
+   */
+  start(program, args, { env, ...options } = {}) {
+    const child = spawn(program, args, { cwd: this.folder, env: { ...this.env, ...env }, detached: true, ...options });
+    const running = { pid: child.pid, stdin: child.stdin, stdout: '', stderr: '' };
+    for (const stream of ['stdout', 'stderr']) child[stream].on('data', (data) => (running[stream] += data));
+    const guard = setTimeout(() => process.kill(-child.pid, 'SIGKILL'), 150_000);
+    running.ended = new Promise((resolve) => child.on('close', (status, signal) => {
+      clearTimeout(guard);
+      resolve(Object.assign(running, { status, signal }));
+    }));
+    return running;
+  }
+
+  /** Starts `heaphound run`; `ended` also adds the report and its jobs. */
+  startRun(options, command, { through = [binary], ...rest } = {}) {
+    const [program, ...args] = [...through, 'run', '--report', 'report.json', ...options, '--', ...command];
+    fs.rmSync(this.path('report.json'), { force: true });
+    const running = this.start(program, args, rest);
+    running.ended = running.ended.then(() => {
+      assert.doesNotMatch(running.stderr, /runtime error|==ERROR/);
+      const report = this.has('report.json') ? this.json('report.json') : {};
+      const job = (name) => report.jobs.find((each) => each.name === name) ??
+        assert.fail(`no job "${name}" among ${report.jobs.map((each) => each.name).join('; ')}`);
+      return Object.assign(running, { report, jobs: report.jobs, job });
+    });
+    return running;
+  }
+
+  run = (...args) => this.startRun(...args).ended;
+
+  /** A run whose command must succeed. */
+  async build(...args) {
+    const outcome = await this.run(...args);
+    assert.equal(outcome.status, 0, outcome.stdout + outcome.stderr);
+    return outcome;
+  }
+}
+
+/** C that makes a compiler take more memory with each step of -DDEPTH, and for ever from about 12. */
+export const hungrySource = [
+  '#define FILL0 1, 2, 3, 4,',
+  ...Array.from({ length: 16 }, (_, at) => `#define FILL${at + 1} ${`FILL${at} `.repeat(4)}`),
+  '#define PASTE(depth) FILL##depth',
+  '#define FILL(depth) PASTE(depth)',
+  'int table[] = {FILL(DEPTH)};',
+  '',
+].join('\n');
+
+/** A Makefile that runs `recipe` for the targets 0.out, 1.out and so on. */
+export function makefile(count, recipe) {
+  const targets = Array.from({ length: count }, (_, at) => `${at}.out`).join(' ');
+  return `all: ${targets}\n${targets}: %.out:\n\t@${recipe}\n`;
+}
