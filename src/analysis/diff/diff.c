@@ -107,9 +107,12 @@ static bool count_new_objects(Diff *diff, const Holdings *holdings, const uint32
         ClassChange *class = &diff->classes.items[classes[heap_class_id(heap, node)]];
         uint64_t size = heap_size_of(heap, node);
         class->new_shallow += size;
-        if (class->new_count++ && size <= class->example_size) continue;
+        bool is_better = size > class->example_size ||
+                         (size == class->example_size && class->example_holder.is_root);
+        if (class->new_count++ && !is_better) continue;
         HolderName holder = holdings->holders.items[holdings_holder_of(holdings, node)];
         class->example_size = size;
+        class->example_holder.is_root = holder.is_root;
         class->example = heap->reader->id_of(heap, node);
         if (!(class->example_holder.name = diff_lasting_name(diff, holder.name, error)) ||
             !(class->example_holder.brief = diff_lasting_name(diff, holder.brief, error)))

@@ -57,6 +57,7 @@ static Table *add_forecasts(Inquiry *inquiry, Caption caption, const Forecasts *
         {"immutable"},
         {"class"},
         {"id", NULL, TYPE_ID},
+        {NULL, "of class"},
         {NULL, "if you intern"},
     };
     Result *result = inquiry->result;
@@ -66,14 +67,14 @@ static Table *add_forecasts(Inquiry *inquiry, Caption caption, const Forecasts *
     for (const Forecast *row = forecasts->items; table->count < shown && !result->failed; row++) {
         bool changes = can_change(inquiry->heap, row->example);
         any_can_change |= changes;
-        const char *what =
-            result_text(result, "%s (%s%s)", brief_owner(result, row),
-                        heap_class_of(inquiry->heap, row->example)->brief, changes ? " *" : "");
-        table_add(
-            table, cell_text(row->field.name), cell_integer(row->copies), cell_integer(row->saving),
-            cell_integer(row->copies), cell_integer(row->distinct), cell_integer(row->pool_bytes),
-            cell_integer(row->references), cell_flag(row->of_elements), cell_flag(!changes),
-            class_cell(inquiry, row->example), id_cell(inquiry, row->example), cell_text(what));
+        const char *class = result_text(
+            result, "%s%s", heap_class_of(inquiry->heap, row->example)->brief, changes ? " *" : "");
+        table_add(table, cell_text(row->field.name), cell_integer(row->copies),
+                  cell_integer(row->saving), cell_integer(row->copies), cell_integer(row->distinct),
+                  cell_integer(row->pool_bytes), cell_integer(row->references),
+                  cell_flag(row->of_elements), cell_flag(!changes),
+                  class_cell(inquiry, row->example), id_cell(inquiry, row->example),
+                  cell_text(class), cell_text(brief_owner(result, row)));
     }
     note_rows_cut(table, forecasts->count - shown, "fields");
     if (any_can_change) result_say(result, "* Safe to intern only if these objects never change.");
