@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "formats/histogram.h"
 #include "heap/build.h"
 
 #define READER(name) extern const Reader name##_reader;
@@ -40,6 +41,8 @@ static const Reader *sniff(const Source *source, Error *error) {
     const char *cause = "not a heap dump: it is neither HPROF nor a V8 or Dart snapshot";
     for (size_t at = 0; at < COUNT_OF(lookalikes); at++)
         if (starts_with((char *)start, lookalikes[at].magic)) cause = lookalikes[at].advice;
+    if (is_class_listing(source))
+        cause = "this is a class histogram, which only 'classes' and 'diff' read";
     if (!length) cause = source->damage ? source->damage : "the file is empty";
     error_set(error, "%s", cause);
     return NULL;
@@ -49,7 +52,8 @@ static bool vet(const Source *so_far, uint64_t *checked) {
     if (so_far->size < SNIFF_BYTES) return true;
     Error ignored; /* it comes up again when the reader is chosen */
     const Reader *reader = sniff(so_far, &ignored);
-    return reader && (!reader->vet || reader->vet(so_far, checked));
+    if (!reader) return is_class_listing(so_far);
+    return !reader->vet || reader->vet(so_far, checked);
 }
 
 bool heap_open(Heap *heap, const char *path, const HeapOptions *options, Error *error) {

@@ -114,6 +114,13 @@ describe('class histograms', () => {
     assert.deepEqual([format, complete, classes.length], ['histogram', true, rows.length]);
     assert.deepEqual(classes[0], { name: 'int[][]', count: 7, shallow: 1100, retained: null });
     refuses(/--by needs a heap dump/, 'classes', file, '--by', 'loader');
+    refuses(/this is a class histogram, which only/, 'report', file);
+  });
+
+  test('arrive whole through a pipe, however long', () => {
+    const input = histogram(Array.from({ length: 30000 }, (_, at) => [1, 16, `${'long.'.repeat(30)}C${at}`]));
+    const { stdout } = attempt(binary, ['classes', '-', '--top', '1', '--format', 'json'], { input });
+    assert.equal(JSON.parse(stdout).complete, true);
   });
 
   test('that are cut anywhere say so, and two in a file are refused', () => {
