@@ -82,6 +82,8 @@ bool call_parse(Call *call, const Command *command, int count, char **words, Err
     if (call->operand_count < command->min_operands || call->operand_count > command->max_operands)
         return fail(error, "usage: heaphound %s %s; see 'heaphound %s --help'", command->name,
                     command->operands, command->name);
+    call->result.command = command->name;
+    call->result.subject = call->operands[0];
     return output_spares_inputs(call, error);
 }
 

@@ -11,7 +11,7 @@
 #undef COMMAND
 
 const Option common_options[] = {
-    {"format", OPTION_CHOICE, "text|json|csv|tsv|md", "how to write the result"},
+    {"format", OPTION_CHOICE, "text|json|csv|tsv|md|html", "how to write the result"},
     {"output", OPTION_TEXT, "FILE", "write to FILE, which only you can read", 'o'},
     {"top", OPTION_COUNT, "N", "rows to show; 0 is all (default: 20 for people, else all)"},
     {"threads", OPTION_COUNT, "N", "threads to work with (default: one for each core)"},

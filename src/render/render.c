@@ -4,7 +4,7 @@
 
 static const OutputFormat formats[] = {
     {"text", render_text, true}, {"md", render_markdown, true}, {"json", render_json, false},
-    {"csv", render_csv, false},  {"tsv", render_tsv, false},
+    {"csv", render_csv, false},  {"tsv", render_tsv, false},    {"html", render_html, true},
 };
 
 const OutputFormat *output_format_named(const char *name) {

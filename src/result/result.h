@@ -97,6 +97,8 @@ struct Result {
     Entry *first, *last;
     Table *main;     /* what CSV and TSV show: the first table with a key, unless set otherwise */
     Table *warnings; /* `warnings` in JSON; the command also prints them to standard error */
+    const char *command, *subject; /* for a page's title; either may be NULL */
+    bool holds_contents;           /* it may have strings and numbers from a dump */
     struct Cleanup *cleanups;
     Table void_table; /* handed out when memory has run out */
 };

@@ -82,7 +82,7 @@ const Command export_command = {
         "Folded stacks are for speedscope and flame graph tools; their weights are bytes.",
     .examples = "heaphound export app.hprof --format tsv -o objects.tsv\n"
                 "heaphound export app.hprof --format folded -o heap.folded",
-    .options = (const Option[]){{"format", OPTION_CHOICE, "tsv|folded|csv|json|text|md",
+    .options = (const Option[]){{"format", OPTION_CHOICE, "tsv|folded|csv|json|text|md|html",
                                  "how to write it (default: tsv)"},
                                 {0}},
     .shared_options = heap_options,

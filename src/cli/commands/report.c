@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/units.h"
 #include "cli/heap/describe.h"
+#include "cli/heap/html_report.h"
 #include "cli/heap/path_table.h"
 #include "cli/heap/suspect_cards.h"
 
@@ -113,7 +114,7 @@ static bool answer(Inquiry *inquiry, Error *error) {
     suspects_free(&findings.suspects);
     vec_free(&findings.deepest);
     vec_free(&findings.classes);
-    return ok;
+    return ok && add_html_extras(inquiry, error);
 }
 
 const Question report_question = {NEED_TREE, answer};

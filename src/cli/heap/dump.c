@@ -65,6 +65,7 @@ void inquiry_begin(Inquiry *inquiry, Call *call, Dump *dump) {
                          &dump->analysis,
                          cursor_open(&dump->heap),
                          !option_given(call, "redact")};
+    call->result.holds_contents = inquiry->with_contents;
 }
 
 bool inquiry_end(Inquiry *inquiry, Error *error) {

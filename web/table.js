@@ -1,0 +1,158 @@
+// Any result, drawn from its description alone.
+import { bar, button, facts, fill, h, searchBox, section } from './dom.js';
+import { isBlank, isBlock, spellCell } from './result.js';
+import { classLink, className, holderLink, live, objectLink } from './source.js';
+import { capitalised, humanCount } from './units.js';
+
+/**
+ * @import { Child } from './dom.js'
+ * @import { Cell, Heading, Result, Row, Table } from './result.js'
+ * @typedef {object} TableOptions
+ * @property {(row: Row, text: string) => Child} [label] draws the last column
+ * @property {(row: Row) => Child} [details] what a row unfolds into
+ * @property {Child} [pager] given, if only as null, for one page of a longer list
+ * @property {Child | Child[]} [tools] beside the filter
+ * @property {string} [sortedBy] the key of the column that the rows come sorted by
+ */
+
+const ROWS_AT_ONCE = 200, FILTER_FROM = 12;
+
+/** @param {Heading} heading */
+function isFigure({ type }) {
+  return type !== 'text' && type !== 'id';
+}
+
+/** @param {Heading} heading @param {Cell} cell @returns {Child} */
+function drawCell({ key, title, type }, cell) {
+  const text = spellCell(cell, type), { value } = cell;
+  if (isBlock(cell)) return drawTable(value);
+  if (value === null) return text;
+  if (type === 'id') return objectLink(value);
+  if (key === 'held_by') return holderLink(value, text);
+  if (title === 'class' && typeof value === 'string') return className(text);
+  if (type.endsWith('-change')) return h('span', value > 0 ? 'grew' : value < 0 ? 'shrank' : '', text);
+  return typeof value === 'number' && type === 'bytes' ? h('span', { title: `${humanCount(value)} bytes` }, text) : text;
+}
+
+/** Nulls come first, then numbers, then texts. @param {any} a @param {any} b */
+function compareValues(a, b) {
+  const rank = (/** @type {any} */ value) => value === null ? 0 : typeof value === 'string' ? 2 : 1;
+  return rank(a) - rank(b) || (a < b ? -1 : a > b ? 1 : 0);
+}
+
+/** @param {HTMLTableRowElement} line @param {() => Child} details */
+function makeFoldable(line, details) {
+  /** @type {HTMLElement | undefined} */
+  let unfolded;
+  const toggle = h('button', { class: 'twisty', 'aria-expanded': 'false', 'aria-label': 'Details' });
+  line.querySelector('td.text')?.prepend(toggle);
+  line.classList.add('foldable');
+  line.addEventListener('click', ({ target }) => {
+    if (target instanceof Element && target.closest('a')) return;
+    unfolded ??= h('tr', 'details', h('td', { colspan: line.cells.length }, details()));
+    toggle.ariaExpanded = String(!unfolded.isConnected);
+    if (unfolded.isConnected) unfolded.remove();
+    else line.after(unfolded);
+  });
+}
+
+/** @param {Table} table @param {TableOptions} options */
+function drawRows(table, options) {
+  const columns = table.headings.map((heading, at) => ({ ...heading, at })).filter(({ title }) => title !== null);
+  const last = columns.at(-1);
+  const isWhole = table.layout === 'rows' && !('pager' in options) && !table.rows.some((row) => row.aside);
+  const charted = table.rows.length > 1 && columns.findLast(({ type, title }) => title && type.startsWith('bytes'));
+  const sizeOf = (/** @type {Row} */ row) => charted ? Math.abs(row.cells[charted.at].value) : 0;
+  const largest = table.rows.reduce((most, row) => Math.max(most, sizeOf(row) || 0), 0);
+  const body = h('tbody'), foot = h('div', 'foot');
+  let sorted = table.rows, wanted = '', limit = ROWS_AT_ONCE;
+
+  /** @param {Row} row */
+  function drawLine(row) {
+    const line = h('tr', row.aside ? 'muted' : '', columns.map((column) => {
+      const cell = row.cells[column.at];
+      const own = column === last && !row.aside && options.label?.(row, spellCell(cell, column.type));
+      const style = column === last && row.depth ? { '--depth': Math.min(row.depth, 40) } : {};
+      const kind = isFigure(column) || typeof cell.value === 'number' ? 'figure' : column.type;
+      return h('td', { class: kind, style }, own || drawCell(column, cell),
+        column === charted && bar(sizeOf(row) / largest));
+    }));
+    const { details } = options;
+    if (details) makeFoldable(line, () => details(row));
+    return line;
+  }
+
+  function redraw() {
+    const rows = !wanted ? sorted : sorted.filter(({ cells }) =>
+      columns.some(({ at, type }) => spellCell(cells[at], type).toLowerCase().includes(wanted)));
+    fill(body, rows.slice(0, limit).map(drawLine));
+    fill(foot, rows.length > limit && button(`Show more (${humanCount(rows.length - limit)} left)`, () => {
+      limit *= 3;
+      redraw();
+    }), wanted && !rows.length && 'Nothing matches.', 'pager' in options ? options.pager : footerOf(table));
+  }
+
+  const heads = columns.map((column) => {
+    const numeric = isFigure(column) || typeof table.rows[0].cells[column.at].value === 'number';
+    const head = h('th', {
+      class: `${numeric ? 'figure' : column.type} ${column === charted ? 'charted' : ''}`,
+      'aria-sort': Boolean(column.key) && column.key === options.sortedBy && 'descending',
+    });
+    const onclick = () => {
+      const descending = head.ariaSort ? head.ariaSort === 'ascending' : numeric;
+      for (const other of heads) other.ariaSort = null;
+      head.ariaSort = descending ? 'descending' : 'ascending';
+      sorted = table.rows.toSorted((a, b) =>
+        (descending ? -1 : 1) * compareValues(a.cells[column.at].value, b.cells[column.at].value));
+      redraw();
+    };
+    return fill(head, isWhole && column.title ? h('button', { onclick }, column.title) : column.title);
+  });
+  const filter = isWhole && table.rows.length >= FILTER_FROM && columns.some(({ title }) => title) &&
+    searchBox(`Filter ${humanCount(table.rows.length)} rows`, (text) => {
+      wanted = text;
+      redraw();
+    });
+  redraw();
+  return h('div', {}, (filter || options.tools) && h('div', 'tools', options.tools, filter),
+    h('div', 'panel scrolls', h('table', {}, columns.some(({ title }) => title) && h('thead', {}, h('tr', {}, heads)), body)), foot);
+}
+
+/** In the server, a hint about the command line would mislead. @param {Table} table */
+function footerOf({ footer }) {
+  return footer && h('p', 'muted', live ? footer.replace(/ \(--.*\)$/, '') : footer);
+}
+
+/** Labelled values side by side, and tables between them. @param {(Heading & { cell: Cell })[]} entries */
+function drawEntries(entries) {
+  /** @type {(Child | [string, Child][])[]} */
+  const parts = [];
+  for (const entry of entries) {
+    const { title, cell } = entry, run = parts.at(-1);
+    if (title === null || isBlank(cell)) continue;
+    if (isBlock(cell)) parts.push(section(capitalised(title), drawTable(cell.value, { label: labelFor(entry.key) })));
+    else if (!title) parts.push(h('p', {}, drawCell(entry, cell)));
+    else if (Array.isArray(run)) run.push([title, drawCell(entry, cell)]);
+    else parts.push([[title, drawCell(entry, cell)]]);
+  }
+  return parts.map((part) => Array.isArray(part) ? facts(part) : part);
+}
+
+/** Where the rows of a well-known table lead. @param {string | null} key @returns {TableOptions['label']} */
+export function labelFor(key) {
+  if (key === 'classes' || key === 'duplicates') return ({ data }, text) => data.name && classLink(data.name, className(text));
+  if (key === 'owners') return ({ data }, text) => data.field && holderLink(data.field, className(text));
+}
+
+/** @param {Table} table @param {TableOptions} options @returns {Child} */
+export function drawTable(table, options = {}) {
+  if (!table.rows.length) return h('div', {}, options.tools, footerOf(table) ?? h('p', 'muted', 'None.'));
+  if (table.layout !== 'cards' && table.layout !== 'record') return drawRows(table, options);
+  return h('div', {}, table.rows.map(({ cells }) => h('div', table.layout === 'cards' ? 'panel card' : '',
+    drawEntries(table.headings.map((heading, at) => ({ ...heading, cell: cells[at] }))))), footerOf(table));
+}
+
+/** @param {Result} result */
+export function drawResult(result) {
+  return h('div', 'result', drawEntries(result.entries));
+}
