@@ -71,14 +71,27 @@ bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_
     return ok;
 }
 
-bool referrers_of(const Analysis *analysis, Node node, size_t most, Edges *out, uint64_t *total,
-                  Error *error) {
+static bool look_up_referrers(const Inbound *inbound, Node node, Slice *slice, Edges *out,
+                              Error *error) {
+    slice->total = inbound_count(inbound, node);
+    InboundWalk walk = inbound_walk(inbound, node);
+    for (uint64_t at = 0; out->count < slice->limit && next_inbound(&walk); at++)
+        if (at >= slice->from && !vec_push(out, "search", error, walk.edge)) return false;
+    return true;
+}
+
+bool referrers_of(const Analysis *analysis, Node node, Slice *slice, Edges *out, Error *error) {
+    if (analysis->inbound.entries)
+        return look_up_referrers(&analysis->inbound, node, slice, out, error);
     const Graph *graph = &analysis->heap->graph;
     uint64_t *target = bitmap_new("search", graph->count, error);
     if (!target) return false;
     bitmap_add(target, node);
-    bool ok = find_referrers(graph, (ReferrerQuery){target, NULL, true, most}, out, total, error);
-    out->count = MIN(out->count, most);
+    size_t end = slice->from + MIN(slice->limit, SIZE_MAX - slice->from);
+    bool ok =
+        find_referrers(graph, (ReferrerQuery){target, NULL, true, end}, out, &slice->total, error);
+    out->count = MIN(out->count, end) - MIN(out->count, slice->from);
+    for (size_t at = 0; at < out->count; at++) out->items[at] = out->items[slice->from + at];
     column_free(target);
     return ok;
 }

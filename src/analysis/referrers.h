@@ -17,8 +17,7 @@ typedef struct {
 bool find_referrers(const Graph *graph, ReferrerQuery query, Edges *out, uint64_t *total,
                     Error *error);
 
-/* The first `most` edges into one object, weak ones too. */
-bool referrers_of(const Analysis *analysis, Node node, size_t most, Edges *out, uint64_t *total,
-                  Error *error);
+/* A slice of the edges into one object, weak ones too. Without NEED_INBOUND this is a scan. */
+bool referrers_of(const Analysis *analysis, Node node, Slice *slice, Edges *out, Error *error);
 
 #endif

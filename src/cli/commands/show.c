@@ -148,15 +148,15 @@ static void add_referrer(Inquiry *inquiry, Table *table, Edge edge) {
 static bool add_referrers(Inquiry *inquiry, Node node, Error *error) {
     static const Heading headings[] = {
         {"id", "", TYPE_ID}, {"class"}, {"field"}, {"weak"}, {NULL, ""}};
-    size_t top = call_top(inquiry->call);
+    Slice slice = {option_number(inquiry->call, "referrers-from", 0), call_top(inquiry->call)};
     Edges edges = {0};
-    uint64_t total = 0;
-    bool ok = referrers_of(inquiry->analysis, node, top, &edges, &total, error);
+    bool ok = referrers_of(inquiry->analysis, node, &slice, &edges, error);
+    uint64_t total = slice.total;
     result_add(inquiry->result, (Heading){"referrer_count", NULL, TYPE_COUNT}, cell_integer(total));
     Table *table = result_add_table(inquiry->result, "referrers", "Referrers", LAYOUT_ROWS,
                                     HEADINGS(headings));
     FOR_EACH (edge, &edges) add_referrer(inquiry, table, *edge);
-    note_rows_cut(table, total - edges.count, "referrers");
+    note_rows_cut(table, total - MIN(slice.from, total) - edges.count, "referrers");
     vec_free(&edges);
     return ok;
 }
@@ -209,8 +209,9 @@ const Command show_command = {
     .examples = "heaphound show app.hprof 0x7f3a10\n"
                 "heaphound show app.hprof 0x7f3a10 --from 1000 --top 50   # a slice\n"
                 "heaphound show app.hprof com.example.Cache",
-    .options =
-        (const Option[]){{"from", OPTION_COUNT, "N", "skip the first N elements or entries"}, {0}},
+    .options = (const Option[]){{"from", OPTION_COUNT, "N", "skip the first N elements or entries"},
+                                {"referrers-from", OPTION_COUNT, "N", "skip the first N referrers"},
+                                {0}},
     .shared_options = heap_options,
     .run = ask_dump,
     .question = &(Question){NEED_TREE | NEED_PLACES | NEED_DOMINATORS, answer},
