@@ -65,11 +65,12 @@ enum {
     CLASS_COARSE = 1 << 1, /* class level: `hash` covers the members, and only top-level ones are
                             * listed, without hashes */
     /* The rest is cleared by linking. */
-    CLASS_HIDDEN = 1 << 2,    /* private, local or synthetic */
-    CLASS_MISPLACED = 1 << 3, /* its path is not its name, so no compiler finds it */
-    CLASS_TOO_NEW = 1 << 4,   /* this and the next two say why it was hashed whole */
-    CLASS_MALFORMED = 1 << 5,
-    CLASS_ODD_METADATA = 1 << 6,
+    CLASS_HIDDEN = 1 << 2,     /* private or synthetic, or a local class that may get inlined */
+    CLASS_IRRELEVANT = 1 << 3, /* it can shadow another, and do no more */
+    CLASS_MISPLACED = 1 << 4,  /* its path is not its name, so no compiler finds it */
+    CLASS_TOO_NEW = 1 << 5,    /* this and the next two say why it was hashed whole */
+    CLASS_MALFORMED = 1 << 6,
+    CLASS_ODD_METADATA = 1 << 7,
     CLASS_OPAQUE = CLASS_TOO_NEW | CLASS_MALFORMED | CLASS_ODD_METADATA,
 };
 
@@ -89,7 +90,8 @@ typedef struct {
     uint64_t passed_on;   /* the code of a class that gets inlined, or the cases of a closed one */
     const char *facade;   /* of a part of a multifile class */
     AbiLink *links;
-    uint32_t link_count;
+    uint64_t *private_fields; /* hashes of their names */
+    uint32_t link_count, private_field_count;
 } AbiClass;
 
 typedef VEC(AbiClass) AbiClasses;

@@ -10,13 +10,16 @@
 static const char magic[8] = "HHABI\r\n";
 
 enum { FORMAT_VERSION = 1, MAX_VARINT_SIZE = 10, HASH_SIZE = 8, MAX_NAME_SIZE = 65535 };
-enum { NO_NAME, NEW_NAME, FIRST_KNOWN_NAME };
+enum { NO_NAME, NEW_NAME, FIRST_SLOT };
+
+/* Every slot's code fits in two bytes, and the table stays in the processor's cache. */
+enum { SLOTS = 16381 };
 
 typedef struct {
     Encoding *out;
-    IntMap codes; /* of the names written so far */
     Error *error;
     bool failed;
+    const char *recent[SLOTS];
 } Encoder;
 
 static inline uint8_t *room_for(Encoder *encoder, size_t size) {
@@ -45,19 +48,21 @@ static void put_hash(Encoder *encoder, uint64_t hash) {
     put_bytes(encoder, &(uint64_t){htole64(hash)}, HASH_SIZE);
 }
 
-static void put_text(Encoder *encoder, const char *text) {
-    size_t size = strlen(text);
-    put_number(encoder, size);
-    put_bytes(encoder, text, size);
+static void put_text(Encoder *encoder, Bytes text) {
+    put_number(encoder, text.size);
+    put_bytes(encoder, text.data, text.size);
 }
 
 static void put_name(Encoder *encoder, const char *name) {
-    uint64_t known = intmap_get(&encoder->codes, (uintptr_t)name);
-    put_number(encoder, !name ? NO_NAME : known ? known : NEW_NAME);
-    if (!name || known) return;
-    put_text(encoder, name);
-    uint64_t code = FIRST_KNOWN_NAME + encoder->codes.count;
-    encoder->failed |= !intmap_put(&encoder->codes, (uintptr_t)name, code, encoder->error);
+    if (!name) {
+        put_number(encoder, NO_NAME);
+        return;
+    }
+    Bytes text = {(const uint8_t *)name, hh_interned_size(name)};
+    size_t slot = hash_bytes(text) % SLOTS;
+    put_number(encoder, encoder->recent[slot] == name ? FIRST_SLOT + slot : NEW_NAME);
+    if (encoder->recent[slot] != name) put_text(encoder, text);
+    encoder->recent[slot] = name;
 }
 
 static void put_member(Encoder *encoder, AbiMember member, bool with_hash) {
@@ -70,7 +75,7 @@ static void put_class(Encoder *encoder, const AbiClass *type, const char *previo
     size_t shared = 0;
     while (previous_name[shared] && previous_name[shared] == type->name[shared]) shared++;
     put_number(encoder, shared);
-    put_text(encoder, type->name + shared);
+    put_text(encoder, bytes_of(type->name + shared));
     put_number(encoder, type->flags);
     put_number(encoder, type->nesting);
     put_hash(encoder, type->hash);
@@ -87,12 +92,27 @@ static void put_unlinked_part(Encoder *encoder, const AbiClass *type) {
     put_number(encoder, type->annotations); /* these two are mostly 0 */
     put_number(encoder, type->passed_on);
     put_name(encoder, type->facade);
+    put_number(encoder, type->private_field_count);
+    for (size_t at = 0; at < type->private_field_count; at++)
+        put_hash(encoder, type->private_fields[at]);
     put_number(encoder, type->link_count);
     for (size_t at = 0; at < type->link_count; at++) {
         put_member(encoder, type->links[at].member, false);
         put_name(encoder, type->links[at].lender);
         put_member(encoder, type->links[at].lent, false);
     }
+}
+
+/* Classes are in the order of their names, and so their parts are all over memory. */
+static void prefetch_ahead(const AbiClasses *classes, size_t at) {
+    enum { NEAR = 2, FAR = 6 };
+    if (at + FAR >= classes->count) return;
+    const AbiClass *near = &classes->items[at + NEAR], *far = &classes->items[at + FAR];
+    __builtin_prefetch(far->name);
+    __builtin_prefetch(far->supertypes);
+    __builtin_prefetch(far->members);
+    for (size_t member = 0; member < near->member_count; member++)
+        __builtin_prefetch(near->members[member].name);
 }
 
 bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error *error) {
@@ -102,11 +122,11 @@ bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error 
     put_number(&encoder, stage);
     put_number(&encoder, classes->count);
     for (size_t at = 0; at < classes->count && !encoder.failed; at++) {
+        prefetch_ahead(classes, at);
         put_class(&encoder, &classes->items[at], at ? classes->items[at - 1].name : "");
         if (stage == STAGE_UNLINKED) put_unlinked_part(&encoder, &classes->items[at]);
     }
     if (!encoder.failed) put_hash(&encoder, hash_bytes(encoding_bytes(out)));
-    intmap_free(&encoder.codes);
     return !encoder.failed;
 }
 
@@ -114,7 +134,7 @@ typedef struct {
     Scanner in;
     hh_intern_pool *names;
     hh_arena *arena;
-    VEC(const char *) known;
+    const char *recent[SLOTS];
     bool out_of_memory;
     size_t class_name_size;
     char class_name[MAX_NAME_SIZE];
@@ -138,12 +158,11 @@ static const char *get_optional_name(Decoder *decoder) {
     if (code == NEW_NAME) {
         Bytes text = scan_bytes(&decoder->in, scan_varint(&decoder->in));
         const char *name = hh_intern(decoder->names, text.data, text.size);
-        Error error;
-        check_memory(decoder, name && vec_push(&decoder->known, "snapshot", &error, name));
-        return name;
+        check_memory(decoder, name);
+        return decoder->recent[hash_bytes(text) % SLOTS] = name;
     }
-    if (code - FIRST_KNOWN_NAME < decoder->known.count)
-        return decoder->known.items[code - FIRST_KNOWN_NAME];
+    if (code - FIRST_SLOT < SLOTS && decoder->recent[code - FIRST_SLOT])
+        return decoder->recent[code - FIRST_SLOT];
     scan_give_up(&decoder->in);
     return NULL;
 }
@@ -208,6 +227,9 @@ static void get_unlinked_part(Decoder *decoder, AbiClass *type) {
     type->annotations = scan_varint(&decoder->in);
     type->passed_on = scan_varint(&decoder->in);
     type->facade = get_optional_name(decoder);
+    type->private_fields = get_list(decoder, &type->private_field_count, sizeof(uint64_t));
+    for (size_t at = 0; at < type->private_field_count; at++)
+        type->private_fields[at] = get_hash(&decoder->in);
     type->links = get_list(decoder, &type->link_count, sizeof *type->links);
     for (size_t at = 0; at < type->link_count; at++) {
         type->links[at].member = get_member(decoder, false);
@@ -249,10 +271,8 @@ static bool get_classes(Decoder *decoder, AbiStage stage, AbiClasses *classes, E
 bool abi_decode(Workspace *workspace, unsigned worker, Bytes bytes, AbiStage stage,
                 AbiClasses *classes, Error *error) {
     Decoder decoder = {scanner_on(bytes), workspace->names, workspace->arenas[worker]};
-    bool decoded =
-        check_envelope(&decoder.in, stage, error) && get_classes(&decoder, stage, classes, error);
-    vec_free(&decoder.known);
-    return decoded;
+    return check_envelope(&decoder.in, stage, error) &&
+           get_classes(&decoder, stage, classes, error);
 }
 
 static bool open_regular(Source *file, const char *path, Error *error) {

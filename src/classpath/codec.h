@@ -5,9 +5,10 @@
  *           package, count and names of supertypes, count and list of members
  *   member  name, flags, and at member level its hash
  *
- * Numbers are varints, and hashes 8 bytes, lowest first. Other names than a class's own are 0 for
- * none, 1 and a text at first use, and afterwards 2 plus their place in that order. Nothing is
- * compressed: the hashes wouldn't shrink, and the bytes would depend on a library's version.
+ * Numbers are varints, and hashes 8 bytes, lowest first. Other names than a class's own go through
+ * a table of recent ones, where the XXH3 of a name picks its slot: 0 is no name, 1 and a text put a
+ * name in its slot, and 2 plus a slot is the name there. Nothing is compressed: the hashes wouldn't
+ * shrink, and the bytes would depend on a library's version.
  */
 #ifndef CLASSPATH_CODEC_H
 #define CLASSPATH_CODEC_H

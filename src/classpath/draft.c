@@ -1,8 +1,10 @@
 #include "classpath/draft.h"
 
+#include "classpath/hash.h"
+
 void draft_begin(Draft *draft, AbiClass *type, Bytes bytes) {
     draft->type = type;
-    draft->members.count = draft->links.count = 0;
+    draft->members.count = draft->links.count = draft->private_fields.count = 0;
     draft->code.file = NULL;
     classfile_parse(&draft->file, bytes, draft->scratch);
 }
@@ -20,12 +22,16 @@ bool draft_finish(Draft *draft, Error *error) {
     type->members = keep(draft, draft->members.items, type->member_count, sizeof(AbiMember));
     type->link_count = (uint32_t)draft->links.count;
     type->links = keep(draft, draft->links.items, type->link_count, sizeof(AbiLink));
+    type->private_field_count = (uint32_t)draft->private_fields.count;
+    type->private_fields =
+        keep(draft, draft->private_fields.items, type->private_field_count, sizeof(uint64_t));
     return !(draft->file.out_of_memory || draft->name.failed) || fail_no_memory(error);
 }
 
 void draft_free(Draft *draft) {
     vec_free(&draft->members);
     vec_free(&draft->links);
+    vec_free(&draft->private_fields);
     text_free(&draft->name);
 }
 
@@ -43,7 +49,7 @@ static int32_t surrogate_bits(const uint8_t *at) {
     return (at[1] & 0x0F) << 6 | (at[2] & 0x3F);
 }
 
-const char *draft_respelled(Draft *draft, Bytes name, char from, char to) {
+const char *draft_respelled(Draft *draft, Bytes name, uint8_t from, uint8_t to) {
     enum { HIGH = 0xA0, LOW = 0xB0, PAIR_SIZE = 6 };
     text_cut(&draft->name, 0);
     for (const uint8_t *at = name.data, *end = at + name.size; at < end; at++) {
@@ -52,7 +58,7 @@ const char *draft_respelled(Draft *draft, Bytes name, char from, char to) {
                                 0x10000 + (surrogate_bits(at) << 10) + surrogate_bits(at + 3));
             at += PAIR_SIZE - 1;
         } else if (*at) {
-            text_add_bytes(&draft->name, *at == from ? &to : (const char *)at, 1);
+            text_add_bytes(&draft->name, *at == from ? &to : at, 1);
         } else {
             draft->file.malformed = true;
         }
@@ -74,6 +80,12 @@ void draft_add_member(Draft *draft, AbiMember member) {
 void draft_add_link(Draft *draft, AbiLink link) {
     Error error;
     draft->file.out_of_memory |= !vec_push(&draft->links, "class files", &error, link);
+}
+
+void draft_add_private_field(Draft *draft, Bytes name) {
+    Error error;
+    draft->file.out_of_memory |=
+        !vec_push(&draft->private_fields, "class files", &error, hash_bytes(name));
 }
 
 /* Every class that a compiler makes for a piece of code has a `$` in its name. */

@@ -19,6 +19,7 @@ typedef struct {
     AbiClass *type;
     VEC(AbiMember) members;
     VEC(AbiLink) links;
+    VEC(uint64_t) private_fields;
     CodeHasher code; /* made when first needed */
     AbiMember borrower;
     Text name;
@@ -34,10 +35,11 @@ void draft_free(Draft *draft);
 const char *draft_name(Draft *draft, Bytes name);
 
 /* The same, with each `from` made a `to`. */
-const char *draft_respelled(Draft *draft, Bytes name, char from, char to);
+const char *draft_respelled(Draft *draft, Bytes name, uint8_t from, uint8_t to);
 
 void draft_add_member(Draft *draft, AbiMember member);
 void draft_add_link(Draft *draft, AbiLink link);
+void draft_add_private_field(Draft *draft, Bytes name);
 
 /* Hashes code that callers copy, and links `borrower` to the classes that they copy with it. */
 uint64_t draft_copied_code(Draft *draft, AbiMember borrower, const JvmMember *method);

@@ -1,5 +1,6 @@
 #include "classpath/link.h"
 
+#include "base/progress.h"
 #include "classpath/hash.h"
 #include "classpath/releases.h"
 
@@ -58,7 +59,7 @@ static void find_outer_classes(Linker *linker) {
 
 /* Top-level members come after the others, and before the hidden ones. */
 static size_t find_top_level(const AbiClass *type, size_t *count) {
-    size_t first = 0;
+    size_t first = type->package ? 0 : type->member_count;
     while (first < type->member_count && !(type->members[first].flags & MEMBER_TOP_LEVEL)) first++;
     for (*count = 0; first + *count < type->member_count; ++*count)
         if (!(type->members[first + *count].flags & MEMBER_TOP_LEVEL)) break;
@@ -76,8 +77,8 @@ static AbiClass *facade_of(const Linker *linker, AbiClass *part) {
 static void mark_reachable(Linker *linker) {
     begin_walk(linker);
     FOR_EACH (type, &linker->snapshot->classes) {
-        size_t declarations = 0;
-        if (type->package) find_top_level(type, &declarations);
+        size_t declarations;
+        find_top_level(type, &declarations);
         if (declarations) {
             facade_of(linker, type)->package = type->package;
             reach(linker, facade_of(linker, type));
@@ -163,55 +164,63 @@ static bool inherits_field(Linker *linker, const AbiClass *type, const char *nam
     return false;
 }
 
-/* Collects the names of the fields that some class inherits, to spare most private ones a walk. */
+/* Maps the hashes of the names of fields that some class inherits to those names. */
 static bool list_inherited_fields(Linker *linker, IntMap *names, Error *error) {
     begin_walk(linker);
     FOR_EACH (type, &linker->snapshot->classes) reach_supertypes(linker, type);
     while (linker->pending_count) {
         const AbiClass *super = linker->pending[--linker->pending_count];
-        for (size_t at = 0; at < super->member_count; at++)
-            if ((super->members[at].flags & (MEMBER_FIELD | MEMBER_SPACE)) == MEMBER_FIELD &&
-                !intmap_put(names, (uintptr_t)super->members[at].name, true, error))
+        for (size_t at = 0; at < super->member_count; at++) {
+            const char *name = super->members[at].name;
+            if (super->members[at].flags & MEMBER_FIELD &&
+                !intmap_put(names, hash_bytes(bytes_of(name)) >> 1, (uintptr_t)name, error))
                 return false;
+        }
     }
+    return true;
+}
+
+static bool add_members(Linker *linker, AbiClass *type, const AbiMember *added, size_t count,
+                        Error *error) {
+    AbiMember *members =
+        HH_NEW_ARRAY(linker->workspace->arenas[0], AbiMember, type->member_count + count);
+    if (!members) return fail_no_memory(error);
+    memcpy(members, added, count * sizeof *members);
+    if (type->members) memcpy(members + count, type->members, type->member_count * sizeof *members);
+    type->members = members;
+    type->member_count = abi_join_members(members, type->member_count + count);
     return true;
 }
 
 /* A private field hides an inherited one of its name, and so breaks those who used that. */
 static bool reveal_hiding_fields(Linker *linker, Error *error) {
     IntMap inherited = {0};
-    bool listed = list_inherited_fields(linker, &inherited, error);
+    VEC(AbiMember) hiding = {0};
+    bool done = list_inherited_fields(linker, &inherited, error);
     FOR_EACH (type, &linker->snapshot->classes) {
         if (!linker->kept[type - linker->classes]) continue;
-        bool revealed = false;
-        for (size_t at = type->member_count; at-- && type->members[at].flags & MEMBER_HIDDEN;) {
-            AbiMember *field = &type->members[at];
-            if (intmap_get(&inherited, (uintptr_t)field->name) &&
-                inherits_field(linker, type, field->name)) {
-                field->flags &= ~MEMBER_HIDDEN;
-                revealed = true;
-            }
+        hiding.count = 0;
+        for (size_t at = 0; done && at < type->private_field_count; at++) {
+            uint64_t hash = type->private_fields[at];
+            const char *name = (const char *)(uintptr_t)intmap_get(&inherited, hash >> 1);
+            if (name && inherits_field(linker, type, name))
+                done = vec_push(&hiding, "linking", error, (AbiMember){name, hash, MEMBER_FIELD});
         }
-        if (revealed) type->member_count = abi_join_members(type->members, type->member_count);
+        done =
+            done && (!hiding.count || add_members(linker, type, hiding.items, hiding.count, error));
     }
+    vec_free(&hiding);
     intmap_free(&inherited);
-    return listed;
+    return done;
 }
 
 /* Callers name the facade, so it makes no difference which part holds a declaration. */
 static bool move_to_facade(Linker *linker, AbiClass *part, Error *error) {
     AbiClass *facade = facade_of(linker, part);
-    size_t count, first = find_top_level(part, &count), total = facade->member_count + count;
+    size_t count, first = find_top_level(part, &count);
     if (facade == part || !count) return true;
-    AbiMember *members = HH_NEW_ARRAY(linker->workspace->arenas[0], AbiMember, total);
-    if (!members) return fail_no_memory(error);
-    memcpy(members, part->members + first, count * sizeof *members);
-    if (facade->members)
-        memcpy(members + count, facade->members, (total - count) * sizeof *members);
-    facade->members = members;
-    facade->member_count = abi_join_members(members, total);
     part->member_count = (uint32_t)first;
-    return true;
+    return add_members(linker, facade, part->members + first, count, error);
 }
 
 /* Leaves only what goes into a snapshot. */
@@ -250,7 +259,9 @@ static int by_name_and_release(const void *left, const void *right) {
 }
 
 bool abi_link(Workspace *workspace, Snapshot *snapshot, Error *error) {
+    progress_phase("sort");
     vec_sort(&snapshot->classes, by_name_and_release);
+    progress_phase("link");
     if (!abi_fold_releases(workspace->arenas[0], &snapshot->classes, error)) return false;
     Linker linker = {workspace, snapshot, snapshot->classes.items, snapshot->classes.count};
     bool linked = abi_index(snapshot, error) &&

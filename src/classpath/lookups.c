@@ -21,7 +21,8 @@ static bool add_lookup(void *context, char *line, Error *error) {
                *file = strsep(&line, "\t");
     if (!name || !*name)
         return fail(error, "expected SCOPE, NAME and perhaps FILE, separated by tabs");
-    if (strchr(scope, '/')) return fail(error, "a scope is written with dots, not as %s", scope);
+    if (strpbrk(scope, "/\""))
+        return fail(error, "a scope is written with dots and without quotes, not as %s", scope);
     bool has_file = file && *file;
     Lookup lookup = {{intern_trimmed(reader->names, scope), intern_trimmed(reader->names, name)},
                      has_file ? intern_trimmed(reader->names, file) : NULL};

@@ -1,10 +1,12 @@
 /* The classpath is read in waves of a few entries, which bounds the open files and the memory for
- * their directories. In each wave:
- *   1. the entries are listed, or found in the cache, in parallel;
+ * their directories. A wave passes through these steps:
+ *   1. its entries are listed, or found in the cache;
  *   2. their classes claim their names, in the order of the classpath;
- *   3. the classes that won are read in parallel, in batches, so one large jar fills all cores;
- *   4. they join the snapshot.
- * So neither the result nor any message depends on timing.
+ *   3. the classes that won are read, in batches, so that one large jar fills all cores;
+ *   4. they join the snapshot;
+ *   5. its entries are closed.
+ * Steps 1, 3 and 5 of three successive waves run in parallel, and the others on the main thread. So
+ * neither the result nor any message depends on timing.
  */
 #include "classpath/scan.h"
 
@@ -16,7 +18,7 @@
 #include "classpath/link.h"
 #include "classpath/summary.h"
 
-enum { WAVE_ENTRIES = 64, WAVE_BYTES = 32 << 20, BATCH_CLASSES = 64, BATCH_BYTES = 1 << 20 };
+enum { WAVE_ENTRIES = 32, WAVE_BYTES = 24 << 20, BATCH_CLASSES = 64, BATCH_BYTES = 1 << 20 };
 
 typedef struct {
     const ClasspathEntry *entry;
@@ -26,6 +28,11 @@ typedef struct {
     AbiClasses classes; /* unless they are from the cache, one for each item of the container */
     bool *shadowed;
 } Input;
+
+typedef struct {
+    Input items[WAVE_ENTRIES];
+    size_t count;
+} Wave;
 
 typedef struct {
     Input *input;
@@ -41,8 +48,7 @@ typedef struct {
     ScanSetting *setting;
     Snapshot *snapshot;
     IntMap claims; /* for each name and release, the first entry that has it */
-    Input inputs[WAVE_ENTRIES];
-    size_t input_count;
+    Wave *listing, *reading, *closing;
     VEC(Batch) batches;
     Worker *workers;
 } Scan;
@@ -70,12 +76,6 @@ static bool list_input(Scan *scan, Input *input, unsigned worker, Error *error) 
     }
     return container_list(&input->container, input->entry->path, error) &&
            name_classes(scan, input, error);
-}
-
-static bool list_task(void *context, size_t task, unsigned worker, Error *error) {
-    Scan *scan = context;
-    Input *input = &scan->inputs[task];
-    return list_input(scan, input, worker, error) || fail_within(error, "%s", input->entry->path);
 }
 
 static uint64_t claim_key(const char *name, unsigned release) {
@@ -147,9 +147,7 @@ static bool prepare_worker(Scan *scan, unsigned number, Error *error) {
     return worker->inflater || fail_no_memory(error);
 }
 
-static bool read_task(void *context, size_t task, unsigned number, Error *error) {
-    Scan *scan = context;
-    Batch batch = scan->batches.items[task];
+static bool read_as(Scan *scan, unsigned number, Batch batch, Error *error) {
     if (!prepare_worker(scan, number, error)) return false;
     Worker *worker = &scan->workers[number];
     bool read = read_batch(worker, batch, error);
@@ -211,17 +209,16 @@ static bool collect(Scan *scan, const Input *input, Error *error) {
         AbiClass type = input->classes.items[at];
         type.flags |= coarse ? CLASS_COARSE : 0;
         figures->shadowed += input->shadowed[at];
-        if (!input->shadowed[at] && !vec_push(&scan->snapshot->classes, "classes", error, type))
-            return false;
+        if (input->shadowed[at] || type.flags & CLASS_IRRELEVANT) continue;
+        if (!vec_push(&scan->snapshot->classes, "classes", error, type)) return false;
     }
     return true;
 }
 
-static bool open_wave(Scan *scan, const ClasspathEntry *entries, size_t count, Error *error) {
-    count = MIN(count, WAVE_ENTRIES);
-    for (uint64_t bytes = 0; scan->input_count < count && bytes < WAVE_BYTES;) {
-        Input *input = &scan->inputs[scan->input_count];
-        *input = (Input){&entries[scan->input_count++]};
+static bool open_wave(Wave *wave, const ClasspathEntry *entries, size_t count, Error *error) {
+    for (uint64_t bytes = 0; wave->count < MIN(count, WAVE_ENTRIES) && bytes < WAVE_BYTES;) {
+        Input *input = &wave->items[wave->count];
+        *input = (Input){&entries[wave->count++]};
         if (!container_open(&input->container, input->entry->path, error))
             return fail_within(error, "%s", input->entry->path);
         bytes += input->container.source.size;
@@ -229,39 +226,60 @@ static bool open_wave(Scan *scan, const ClasspathEntry *entries, size_t count, E
     return true;
 }
 
-static bool run_wave(Scan *scan, Error *error) {
-    Input *end = scan->inputs + scan->input_count;
-    if (!parallel_for(scan->input_count, list_task, scan, error)) return false;
-    for (Input *input = scan->inputs; input < end; input++)
-        if (!claim_names(scan, input, error) || !plan_batches(scan, input, error)) return false;
-    progress_phase("read classes");
-    if (!parallel_for(scan->batches.count, read_task, scan, error)) return false;
-    progress_phase("collect");
-    for (Input *input = scan->inputs; input < end; input++)
-        if (!collect(scan, input, error)) return false;
-    return true;
-}
-
-static void close_wave(Scan *scan) {
-    for (Input *input = scan->inputs; input < scan->inputs + scan->input_count; input++) {
+static void close_wave(Wave *wave) {
+    while (wave->count) {
+        Input *input = &wave->items[--wave->count];
         container_close(&input->container);
         vec_free(&input->classes);
         column_free(input->shadowed);
     }
-    scan->input_count = scan->batches.count = 0;
+}
+
+/* The batches come last, since they are the smallest tasks and even out the end. */
+static bool run_task(void *context, size_t task, unsigned worker, Error *error) {
+    Scan *scan = context;
+    if (task > scan->listing->count)
+        return read_as(scan, worker, scan->batches.items[task - scan->listing->count - 1], error);
+    if (task == scan->listing->count) {
+        close_wave(scan->closing);
+        return true;
+    }
+    Input *input = &scan->listing->items[task];
+    return list_input(scan, input, worker, error) || fail_within(error, "%s", input->entry->path);
+}
+
+static bool advance_waves(Scan *scan, Error *error) {
+    progress_phase("read classes");
+    if (!parallel_for(scan->listing->count + 1 + scan->batches.count, run_task, scan, error))
+        return false;
+    progress_phase("shadow");
+    for (size_t at = 0; at < scan->reading->count; at++)
+        if (!collect(scan, &scan->reading->items[at], error)) return false;
+    Wave *empty = scan->closing;
+    scan->closing = scan->reading;
+    scan->reading = scan->listing;
+    scan->listing = empty;
+    scan->batches.count = 0;
+    for (size_t at = 0; at < scan->reading->count; at++)
+        if (!claim_names(scan, &scan->reading->items[at], error) ||
+            !plan_batches(scan, &scan->reading->items[at], error))
+            return false;
+    return true;
 }
 
 bool abi_scan(ScanSetting *setting, const ClasspathEntry *entries, size_t count, Snapshot *snapshot,
               Error *error) {
     Worker workers[MAX_WORKERS] = {0};
-    Scan scan = {setting, snapshot, .workers = workers};
+    Wave waves[3] = {0};
+    Scan scan = {setting, snapshot, {0}, &waves[0], &waves[1], &waves[2], .workers = workers};
     bool scanned = jar_cache_prepare(&setting->cache, error);
-    for (size_t done = 0; scanned && done < count;) {
-        progress_phase("list entries");
-        scanned = open_wave(&scan, entries + done, count - done, error) && run_wave(&scan, error);
-        done += scan.input_count;
-        close_wave(&scan);
+    for (size_t opened = 0; scanned && (opened < count || scan.reading->count);) {
+        scanned =
+            opened == count || open_wave(scan.listing, entries + opened, count - opened, error);
+        opened += scan.listing->count;
+        scanned = scanned && advance_waves(&scan, error);
     }
+    for (size_t at = 0; at < COUNT_OF(waves); at++) close_wave(&waves[at]);
     for (Worker *worker = workers; worker < workers + MAX_WORKERS; worker++) {
         draft_free(&worker->draft);
         hh_arena_destroy(worker->draft.scratch);
@@ -269,6 +287,5 @@ bool abi_scan(ScanSetting *setting, const ClasspathEntry *entries, size_t count,
     }
     vec_free(&scan.batches);
     intmap_free(&scan.claims);
-    progress_phase("link");
     return scanned && abi_link(setting->workspace, snapshot, error);
 }

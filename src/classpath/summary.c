@@ -23,19 +23,19 @@ static InnerRow inner_row(ClassFile *file, Bytes name) {
     return (InnerRow){0};
 }
 
-/* A `$` may also be a part of a name, so only the rows of InnerClasses tell what is nested. */
-static uint64_t nesting_of(ClassFile *file, InnerRow row) {
-    uint64_t nesting = 0;
-    for (Bytes name = file->name; row.outer; row = inner_row(file, name)) {
+/* A `$` may also be a part of a name, so only the rows of InnerClasses tell what is nested. Returns
+ * whether the class is local or anonymous, or lies within one that is. */
+static bool read_nesting(ClassFile *file, InnerRow row, uint64_t *nesting) {
+    for (Bytes name = file->name; row.outer && row.simple_name; row = inner_row(file, name)) {
         Bytes outer = classfile_class_name(file, row.outer);
-        if (outer.size >= name.size || !bytes_begin_with(name, outer)) break;
+        if (outer.size >= name.size || !bytes_begin_with(name, outer)) return false;
         unsigned dollars = 0;
         for (size_t at = 0; at < outer.size; at++) dollars += outer.data[at] == '$';
-        if (name.data[outer.size] != '$' || dollars >= 64) break;
-        nesting |= UINT64_C(1) << dollars;
+        if (name.data[outer.size] != '$' || dollars >= 64) return false;
+        *nesting |= UINT64_C(1) << dollars;
         name = outer;
     }
-    return nesting;
+    return row.found;
 }
 
 static uint64_t add_supertypes(Draft *draft) {
@@ -82,7 +82,6 @@ static void add_header(Draft *draft, InnerRow row, const ClassAttributes *attrib
     if (flags & ACC_ENUM) flags &= ~(ACC_FINAL | ACC_ABSTRACT);
     if (flags & ACC_INTERFACE) type->flags |= CLASS_INTERFACE;
     if ((flags | file->flags) & (ACC_PRIVATE | ACC_SYNTHETIC)) type->flags |= CLASS_HIDDEN;
-    type->nesting = nesting_of(file, row);
     type->annotations = attributes->annotations;
     const uint64_t parts[] = {
         flags,
@@ -100,12 +99,11 @@ static void add_fields(Draft *draft) {
     ClassFile *file = &draft->file;
     FOR_EACH (field, &file->fields) {
         if (field->flags & ACC_SYNTHETIC) continue;
-        /* A private field matters if it turns out to hide an inherited one. */
-        bool is_private = field->flags & ACC_PRIVATE;
-        draft_add_member(
-            draft, (AbiMember){draft_name(draft, field->name),
-                               is_private ? hash_bytes(field->name) : jvm_field_hash(file, field),
-                               MEMBER_FIELD | (is_private ? MEMBER_HIDDEN : 0)});
+        if (field->flags & ACC_PRIVATE)
+            draft_add_private_field(draft, field->name);
+        else
+            draft_add_member(draft, (AbiMember){draft_name(draft, field->name),
+                                                jvm_field_hash(file, field), MEMBER_FIELD});
     }
 }
 
@@ -126,11 +124,11 @@ static void add_everything(Draft *draft) {
     AbiClass *type = draft->type;
     InnerRow row = inner_row(file, file->name);
     ClassAttributes attributes = jvm_class_attributes(file);
-    bool local = (row.found && (!row.outer || !row.simple_name)) ||
+    bool local = read_nesting(file, row, &type->nesting) ||
                  classfile_attribute(file->attributes, ATTRIBUTE_ENCLOSING_METHOD);
-    if (local) {
-        type->flags |= CLASS_HIDDEN;
-        if (!attributes.metadata.size) return;
+    if (local && !attributes.metadata.size) {
+        type->flags |= CLASS_IRRELEVANT;
+        return;
     }
     add_header(draft, row, &attributes);
     if (!local) {
@@ -142,17 +140,27 @@ static void add_everything(Draft *draft) {
     type->hash = hash_mix(type->hash, type->passed_on);
 }
 
+/* Whatever its metadata says, a Kotlin class may declare its static methods, or anything else, at
+ * the top level of its package. */
+static void suspect_top_level(Draft *draft) {
+    AbiClass *type = draft->type;
+    const char *slash = strrchr(type->name, '/');
+    Bytes package = {(const uint8_t *)type->name, slash ? (size_t)(slash - type->name) : 0};
+    if (!type->package) type->package = draft_respelled(draft, package, '/', '.');
+    draft_add_member(draft, (AbiMember){draft_name(draft, BYTES(ANY_NAME)), 0, MEMBER_TOP_LEVEL});
+    FOR_EACH (method, &draft->file.methods)
+        if (method->flags & ACC_STATIC && !bytes_equal(method->name, BYTES("<clinit>")))
+            draft_add_member(draft, (AbiMember){draft_name(draft, method->name), 0,
+                                                MEMBER_TOP_LEVEL | MEMBER_METHOD});
+}
+
 /* Makes any change to the file a change to all that could be found in it. */
 static void hash_whole(Draft *draft) {
     AbiClass *type = draft->type;
     Bytes bytes = draft->file.bytes, marker = BYTES("kotlin/Metadata");
-    if (memmem(bytes.data, bytes.size, marker.data, marker.size) && !type->nesting) {
-        const char *slash = strrchr(type->name, '/');
-        Bytes package = {(const uint8_t *)type->name, slash ? (size_t)(slash - type->name) : 0};
-        if (!type->package) type->package = draft_respelled(draft, package, '/', '.');
-        draft_add_member(draft,
-                         (AbiMember){draft_name(draft, BYTES(ANY_NAME)), 0, MEMBER_TOP_LEVEL});
-    }
+    if (!type->nesting && memmem(bytes.data, bytes.size, marker.data, marker.size))
+        suspect_top_level(draft);
+    if (draft->file.malformed) type->flags &= ~(CLASS_HIDDEN | CLASS_IRRELEVANT);
     type->hash = type->annotations = type->passed_on = hash_bytes(bytes);
     FOR_EACH (member, &draft->members)
         member->hash = hash_mix(type->hash, hash_bytes(bytes_of(member->name)));
@@ -165,7 +173,7 @@ bool abi_summarize(Draft *draft, Bytes bytes, AbiClass *type, Error *error) {
     bool parsed = !file->malformed;
     if (parsed && !bytes_equal(file->name, bytes_of(type->name)) &&
         draft_name(draft, file->name) != type->name)
-        type->flags |= CLASS_HIDDEN | CLASS_MISPLACED;
+        type->flags |= CLASS_IRRELEVANT | CLASS_MISPLACED;
     else if (parsed)
         add_everything(draft);
 

@@ -95,7 +95,7 @@ static bool read_manifest(Container *container, const ClassItem *item, bool *mul
 
 /* Sets the class name and release, unless the file is no class that a compiler would look for. */
 static void name_item(ClassItem *item) {
-    enum { FIRST_RELEASE = 9, LAST_RELEASE = 9999 };
+    enum { FIRST_RELEASE = 9, LAST_RELEASE = 255 };
     static const char versions[] = "META-INF/versions/";
     const char *name = item->path;
     if (!ends_with(name, ".class")) return;

@@ -167,7 +167,9 @@ uint64_t jvm_field_hash(ClassFile *file, const JvmMember *field) {
 }
 
 uint64_t jvm_method_hash(ClassFile *file, const JvmMember *method) {
-    return member_hash(file, method, ACC_SYNCHRONIZED | ACC_NATIVE | ACC_STRICT);
+    /* In a final class, every method is as good as final. */
+    unsigned implied = file->flags & ACC_FINAL;
+    return member_hash(file, method, ACC_SYNCHRONIZED | ACC_NATIVE | ACC_STRICT | implied);
 }
 
 static uint64_t record_hash(ClassFile *file, Scanner *in) {

@@ -9,7 +9,7 @@ static Scanner next_line(Scanner *in) {
     return scanner_on(line);
 }
 
-static bool skip(Scanner *in, char expected) {
+static bool skip(Scanner *in, uint8_t expected) {
     return in->left && *in->at == expected && scan_u1(in);
 }
 

@@ -84,71 +84,69 @@ static const Rule *const schema[MESSAGE_COUNT] = {
 };
 /* clang-format on */
 
-/* A message that is being read, or with `packed` a run of indexes for that rule. */
+/* A message that is being read. Only the order among fields of one number counts, since a type's
+ * index is written at another place in a message than the type itself. */
 typedef struct {
     Scanner in;
     MessageKind kind;
-    const Rule *packed;
+    const Rule *rule;          /* of the field at hand */
+    Scanner packed;            /* the indexes that are left in that field */
+    unsigned number, position; /* of the last value added */
+    uint64_t hash;
 } Frame;
 
 typedef struct {
     Metadata *metadata;
-    Frame stack[MAX_DEPTH];
-    size_t depth;
-    uint64_t hash;
+    Frame stack[MAX_DEPTH], *top;
 } Walk;
 
-static void enter(Walk *walk, Bytes bytes, MessageKind kind, const Rule *packed) {
-    if (walk->depth == MAX_DEPTH)
-        walk->metadata->odd = true;
-    else
-        walk->stack[walk->depth++] = (Frame){scanner_on(bytes), kind, packed};
+static void add(Frame *frame, uint64_t value) {
+    unsigned number = frame->rule->twin ? frame->rule->twin : frame->rule->number;
+    frame->position = number == frame->number ? frame->position + 1 : 0;
+    frame->number = number;
+    frame->hash += hash_mix((uint64_t)frame->position << 32 | number, value);
 }
 
-static void add(Walk *walk, const Rule *rule, uint64_t value) {
-    walk->hash = hash_mix(walk->hash + (rule->twin ? rule->twin : rule->number), value);
-}
-
-static void add_field(Walk *walk, const Rule *rule, ProtoField field) {
+static void add_field(Walk *walk, ProtoField field) {
     Metadata *metadata = walk->metadata;
+    Frame *top = walk->top;
+    const Rule *rule = top->rule;
     if ((rule->meaning == IS_STRING || rule->meaning == IS_INDEX) && field.bytes.data) {
-        enter(walk, field.bytes, rule->kind, rule);
+        top->packed = scanner_on(field.bytes);
     } else if (rule->meaning == IS_STRING) {
-        add(walk, rule, hash_bytes(kotlin_item(metadata, metadata->strings, field.value)));
+        add(top, hash_bytes(kotlin_item(metadata, metadata->strings, field.value)));
     } else if (rule->meaning == IS_PLAIN) {
-        add(walk, rule, field.bytes.data ? hash_bytes(field.bytes) : field.value);
+        add(top, field.bytes.data ? hash_bytes(field.bytes) : field.value);
     } else if (rule->meaning == IS_FLAGS) {
-        if (field.value & ~HAS_ANNOTATIONS) add(walk, rule, field.value & ~HAS_ANNOTATIONS);
+        if (field.value & ~HAS_ANNOTATIONS) add(top, field.value & ~HAS_ANNOTATIONS);
+    } else if (top + 1 == walk->stack + MAX_DEPTH) {
+        metadata->odd = true;
     } else if (rule->meaning != IS_IGNORED) {
         BytesList table = rule->kind == MESSAGE_TYPE ? metadata->types : metadata->requirements;
         if (rule->meaning == IS_INDEX) field.bytes = kotlin_item(metadata, table, field.value);
-        add(walk, rule, rule->kind);
-        enter(walk, field.bytes, rule->kind, NULL);
-    }
-}
-
-static void step(Walk *walk) {
-    Frame *top = &walk->stack[walk->depth - 1];
-    ProtoField field;
-    if (top->packed && top->in.left) {
-        add_field(walk, top->packed, (ProtoField){.value = scan_varint(&top->in)});
-    } else if (kotlin_next_field(walk->metadata, &top->in, &field)) {
-        const Rule *rule = schema[top->kind];
-        while (rule->number && rule->number != field.number) rule++;
-        walk->metadata->odd |= !rule->number;
-        add_field(walk, rule, field);
-    } else {
-        walk->depth--;
-        if (!top->packed) walk->hash = hash_mix(walk->hash, top->kind);
+        *++walk->top = (Frame){scanner_on(field.bytes), rule->kind};
     }
 }
 
 uint64_t kotlin_message_hash(Metadata *metadata, MessageKind kind, Bytes message) {
     Walk walk;
     walk.metadata = metadata;
-    walk.depth = walk.hash = 0;
-    enter(&walk, message, kind, NULL);
-    for (; walk.depth && metadata->allowed; metadata->allowed--) step(&walk);
-    metadata->odd |= walk.depth > 0;
-    return walk.hash;
+    *(walk.top = walk.stack) = (Frame){scanner_on(message), kind};
+    for (ProtoField field; metadata->allowed; metadata->allowed--) {
+        Frame *top = walk.top;
+        if (top->packed.left) {
+            add_field(&walk, (ProtoField){.value = scan_varint(&top->packed)});
+        } else if (kotlin_next_field(metadata, &top->in, &field)) {
+            top->rule = schema[top->kind];
+            while (top->rule->number && top->rule->number != field.number) top->rule++;
+            metadata->odd |= !top->rule->number;
+            add_field(&walk, field);
+        } else if (top == walk.stack) {
+            return top->hash;
+        } else {
+            add(--walk.top, top->hash);
+        }
+    }
+    metadata->odd = true;
+    return 0;
 }

@@ -35,8 +35,7 @@ static void add_stats(Request *request) {
     Table *stats = table_new(result, LAYOUT_RECORD, HEADINGS(headings));
     table_add(stats, cell_integer(scan->hits), cell_integer(scan->misses),
               cell_integer(scan->bytes_saved), cell_integer(names.distinct), cell_integer(shared));
-    OutputFormat const *json = output_format_named("json");
-    if (request->in_worker || call_format(request->call) == json)
+    if (request->in_worker || option_is(request->call, "format", "json"))
         result_add(result, (Heading){"stats"}, cell_table(stats));
     progress_hide();
     fprintf(stderr, "cache: %s hits, %s misses, %s of jars saved from parsing\n",
@@ -106,11 +105,12 @@ bool request_check_output(const Request *request, Error *error) {
 }
 
 bool request_save(Request *request, const Snapshot *snapshot, Error *error) {
-    progress_phase("write snapshot");
+    progress_phase("encode");
     const char *path = option_text(request->call, "output", NULL);
     Encoding file = {0};
-    bool saved = abi_encode(&snapshot->classes, STAGE_LINKED, &file, error) &&
-                 encoding_write(&file, path, error);
+    bool saved = abi_encode(&snapshot->classes, STAGE_LINKED, &file, error);
+    progress_phase("save");
+    saved = saved && encoding_write(&file, path, error);
     uint64_t members = 0;
     FOR_EACH (type, &snapshot->classes) members += type->member_count;
     Result *result = &request->call->result;

@@ -110,7 +110,7 @@ static void add_verdict(Result *result, const Findings *findings) {
     Table *files = result_add_table(result, "recompile", findings->files.count ? "Recompile" : NULL,
                                     LAYOUT_LIST, HEADINGS(headings));
     FOR_EACH (file, &findings->files) table_add(files, cell_text(*file));
-    if (findings->names_files) result->main = files;
+    if (findings->names_files || !findings->lookups.count) result->main = files;
     if (!findings->affected)
         result_say(result, "Nothing needs recompiling: no symbol that was looked up has changed.");
     else if (!findings->files.count)
