@@ -4,12 +4,13 @@
 
 #include "analysis/referrers.h"
 
-enum { SAMPLE = 1024, EDGES_PER_RANGE = 4096, MOST_CLAIMS = 256, FURTHEST_LOADER = 256 };
+enum { SAMPLE = 1024, EDGES_PER_RANGE = 4096, MOST_CLAIMS = 256, FURTHEST_CLIMB = 256 };
 
 typedef struct {
     Place place;
     uint32_t pile;
     uint64_t bytes; /* which it stands for */
+    bool is_threads; /* one of the many things that a thread keeps */
 } Witness;
 
 typedef struct {
@@ -20,15 +21,15 @@ typedef struct {
     VEC(Witness) witnesses;
     IntMap by_node; /* a witness's place in that list, plus one */
     Error *error;
-} Inquiry;
+} Hearing;
 
-static Node node_of(const Inquiry *self, const Witness *witness) {
+static Node node_of(const Hearing *self, const Witness *witness) {
     return self->analysis->tree.nodes[witness->place];
 }
 
 /* Picks a member each time the running total passes another step, so large ones are never missed.
  */
-static bool sample_members(Inquiry *self, uint32_t pile, const Places *members) {
+static bool sample_members(Hearing *self, uint32_t pile, const Places *members, bool is_threads) {
     const Tree *tree = &self->analysis->tree;
     uint64_t total = 0, since_last = 0;
     FOR_EACH (member, members) total += tree_retained(tree, *member);
@@ -37,7 +38,7 @@ static bool sample_members(Inquiry *self, uint32_t pile, const Places *members) 
         since_last += tree_retained(tree, *member);
         if (since_last < step || !self->analysis->reach.parents[tree->nodes[*member]]) continue;
         if (!vec_push(&self->witnesses, "suspects", self->error,
-                      (Witness){*member, pile, since_last}) ||
+                      (Witness){*member, pile, since_last, is_threads}) ||
             !intmap_put(&self->by_node, tree->nodes[*member], self->witnesses.count, self->error))
             return false;
         self->blames[pile].bytes += since_last;
@@ -46,19 +47,19 @@ static bool sample_members(Inquiry *self, uint32_t pile, const Places *members) 
     return true;
 }
 
-/* A thread is no field's to let go of; what matters is who holds the things under it. */
-static bool sample_pile(Inquiry *self, uint32_t index) {
+/* A thread is no field's to let go of; what matters is which locals lead to its things. */
+static bool sample_pile(Hearing *self, uint32_t index) {
     const Tree *tree = &self->analysis->tree;
     const Pile *pile = &self->piles->piles.items[index];
     if (!heap_thread_at(self->analysis->heap, tree->nodes[pile->members.items[0]]))
-        return sample_members(self, index, &pile->members);
+        return sample_members(self, index, &pile->members, false);
     Places children = {0};
     bool ok = true;
     FOR_EACH (member, &pile->members)
         FOR_EACH_CHILD (child, tree, *member)
             if (!bitmap_has(self->piles->carved, child))
                 ok = ok && vec_push(&children, "suspects", self->error, child);
-    ok = ok && sample_members(self, index, &children);
+    ok = ok && sample_members(self, index, &children, true);
     vec_free(&children);
     return ok;
 }
@@ -71,18 +72,29 @@ static bool belongs_to(const Heap *heap, Node node, Node loader) {
 /* The edge by which the way to `edge` first enters what the loader defines. */
 static Edge into_loader(const Analysis *analysis, Edge edge, Node loader) {
     Node outermost = NO_NODE, node = edge.from;
-    for (int steps = 0; node != ROOT && steps < FURTHEST_LOADER; steps++) {
+    for (int steps = 0; node != ROOT && steps < FURTHEST_CLIMB; steps++) {
         if (belongs_to(analysis->heap, node, loader)) outermost = node;
         node = analysis->reach.parents[node];
     }
     return outermost ? edge_to(analysis, outermost) : edge;
 }
 
-static bool hear(Inquiry *self, const Witness *witness, Edge edge) {
-    Node loader = idle_loader_at(self->piles, self->analysis->heap, edge.to);
+/* The edge by which the way to `edge` leaves a thread. */
+static Edge out_of_thread(const Analysis *analysis, Edge edge) {
+    Node below = NO_NODE, node = edge.from;
+    for (int steps = 0; node != ROOT && steps < FURTHEST_CLIMB; steps++) {
+        if (heap_thread_at(analysis->heap, node)) return below ? edge_to(analysis, below) : edge;
+        below = node;
+        node = analysis->reach.parents[node];
+    }
+    return edge;
+}
+
+static bool hear(Hearing *self, const Witness *witness, Edge edge) {
+    Node member = edge.to, loader = idle_loader_at(self->piles, self->analysis->heap, member);
+    if (witness->is_threads) edge = out_of_thread(self->analysis, edge);
     Holder holder;
-    if (!find_holder(&self->finder, loader ? into_loader(self->analysis, edge, loader) : edge,
-                     &holder, self->error))
+    if (!find_holder(&self->finder, loader ? into_loader(self->analysis, edge, loader) : edge, &holder, self->error))
         return false;
     Blame *blame = &self->blames[witness->pile];
     size_t at = 0;
@@ -93,8 +105,8 @@ static bool hear(Inquiry *self, const Witness *witness, Edge edge) {
         !vec_push(&blame->claims, "suspects", self->error, (Claim){holder.link, edge}))
         return false;
     Claim *claim = &blame->claims.items[at];
-    if (claim->last_member == edge.to) return true;
-    claim->last_member = edge.to;
+    if (claim->last_member == member) return true;
+    claim->last_member = member;
     claim->bytes += witness->bytes;
     claim->changes += claim->last_holding != holder.edge.from;
     claim->last_holding = holder.edge.from;
@@ -108,7 +120,7 @@ static bool hear(Inquiry *self, const Witness *witness, Edge edge) {
 
 /* References from inside a witness lead back to it and hold nothing, and neither do those from
  * objects that aren't strongly reachable. A pile with others inside it gets no second holder. */
-static bool find_other_edges(Inquiry *self, Edges *out) {
+static bool find_other_edges(Hearing *self, Edges *out) {
     const Analysis *analysis = self->analysis;
     const Tree *tree = &analysis->tree;
     Node count = analysis->heap->graph.count;
@@ -117,7 +129,7 @@ static bool find_other_edges(Inquiry *self, Edges *out) {
     bool ok = sources != NULL;
     if (ok) {
         FOR_EACH (witness, &self->witnesses) {
-            if (self->piles->piles.items[witness->pile].is_carved) continue;
+            if (witness->is_threads || self->piles->piles.items[witness->pile].is_carved) continue;
             bitmap_add(targets, node_of(self, witness));
             for (Place place = witness->place; place < tree->ends[witness->place]; place++)
                 bitmap_add(sources, tree->nodes[place]);
@@ -140,7 +152,7 @@ static int by_target(const void *left, const void *right) {
 }
 
 /* Each witness's edges are heard together, that of its shortest path first. */
-static bool hear_all(Inquiry *self) {
+static bool hear_all(Hearing *self) {
     Edges edges = {0};
     bool ok = find_other_edges(self, &edges);
     FOR_EACH (witness, &self->witnesses)
@@ -179,7 +191,7 @@ static void rank_claims(Blame *blame) {
 }
 
 bool blame_piles(const Analysis *analysis, const Piles *piles, Blame *out, Error *error) {
-    Inquiry self = {analysis, piles, out, {analysis}, .error = error};
+    Hearing self = {analysis, piles, out, {analysis}, .error = error};
     bool ok = true;
     for (uint32_t pile = 0; ok && pile < piles->piles.count; pile++) ok = sample_pile(&self, pile);
     ok = ok && hear_all(&self);

@@ -7,7 +7,7 @@
 
 typedef struct {
     Link link;
-    Edge way_in; /* into the largest member that it holds, or that member's loader */
+    Edge way_in; /* into the largest member that it holds */
     uint64_t bytes;
     uint64_t changes; /* how often its holding object differs from one member to the next */
     Node last_member, last_holding;

@@ -15,6 +15,7 @@
  */
 #include "analysis/dominators.h"
 
+#include "analysis/sources.h"
 #include "base/progress.h"
 
 typedef struct {
@@ -22,15 +23,8 @@ typedef struct {
     uint32_t ancestor; /* the owner, until paths are compressed */
     /* While searching, `label` is the latest source and `list` has the earlier ones. Once linked,
      * `label` is where `semi` was found, and `list` the next in a bucket or the final verdict. */
-    uint64_t label : 31, list : 33;
+    uint32_t label, list;
 } Shared;
-
-typedef struct {
-    uint64_t owner : 31, next : 33;
-} SourceCell;
-
-#define INDEX_MASK UINT32_C(0x7FFFFFFF)
-#define LIST_MASK ((UINT64_C(1) << 33) - 1)
 
 typedef struct {
     const uint32_t *slot; /* the next to follow, or NULL */
@@ -45,7 +39,10 @@ typedef struct {
     Shared *shared;
     uint32_t shared_count;
     RankedBitmap shared_entries;
-    VEC(SourceCell) sources;
+    SourceBlocks sources;
+    /* The search's tree, until there is room for `parents`: a 1 for each entry and a 0 for each
+     * return from one. */
+    uint64_t *moves, move_count;
     VEC(Visit) stack;
     uint64_t *open_entries, *open_owners; /* bitmaps of what is on the stack */
     Error *error;
@@ -77,12 +74,9 @@ static ALWAYS_INLINE bool meet_again(Dominance *self, uint32_t index, uint32_t e
         target->semi = entry <= target->semi ? entry : open_ancestor(self, target->semi);
     uint32_t latest = target->label;
     if (owner <= index || owner <= latest) return true;
-    target->label = owner & INDEX_MASK;
-    if (!latest || bitmap_has(self->open_owners, latest)) return true;
-    SourceCell cell = {latest & INDEX_MASK, target->list};
-    if (self->sources.count > LIST_MASK) return fail(self->error, "the heap is too densely linked");
-    target->list = self->sources.count & LIST_MASK;
-    return vec_push(&self->sources, "dominators", self->error, cell);
+    target->label = owner;
+    return !latest || bitmap_has(self->open_owners, latest) ||
+           sources_add(&self->sources, &target->list, latest, self->error);
 }
 
 /* Numbers `node` as a child of `from`. `index` is where a shared node's index goes. */
@@ -90,7 +84,7 @@ static ALWAYS_INLINE Visit discover(Dominance *self, Node node, uint32_t *index,
     Lineage *lineage = self->lineage;
     Visit visit = {graph_run(self->graph, node), lineage->count++, from.owner};
     lineage->nodes[visit.entry] = node;
-    lineage->parents[visit.entry] = from.entry;
+    bitmap_add(self->moves, self->move_count++);
     if (index) {
         visit.owner = *index = ++self->shared_count;
         self->shared[visit.owner] = (Shared){from.entry, from.owner};
@@ -110,6 +104,7 @@ static ALWAYS_INLINE bool descend(Dominance *self, Visit *current, Visit child) 
 
 static ALWAYS_INLINE void ascend(Dominance *self, Visit *current) {
     Visit parent = self->stack.items[--self->stack.count];
+    self->move_count++;
     bitmap_remove(self->open_entries, current->entry);
     if (parent.owner != current->owner) bitmap_remove(self->open_owners, current->owner);
     *current = parent;
@@ -131,6 +126,7 @@ static ALWAYS_INLINE bool follow(Dominance *self, Visit *current, Node node) {
                    descend(self, current, discover(self, common, index, child));
         if (!meet_again(self, *index, current->entry, child.owner)) return false;
     }
+    self->move_count += !child.slot;
     return !child.slot || descend(self, current, child);
 }
 
@@ -147,7 +143,7 @@ static ALWAYS_INLINE void look_ahead(const Graph *graph, const uint32_t *slot) {
 static bool search(Dominance *self) {
     Visit current = discover(self, ROOT, NULL, (Visit){0});
     bitmap_add(self->open_entries, 0);
-    if (!vec_push(&self->sources, "dominators", self->error, (SourceCell){0})) return false;
+    if (!vec_push(&self->sources, "dominators", self->error, (SourceBlock){0})) return false;
     for (;;) {
         while (!current.slot) {
             if (!self->stack.count) return true;
@@ -182,12 +178,21 @@ static ALWAYS_INLINE Shared least_above(Shared *shared, uint32_t index, uint32_t
 }
 
 static uint32_t semidominator(Dominance *self, uint32_t index) {
-    const Shared *node = &self->shared[index];
-    uint32_t semi = node->semi;
-    SourceCell source = {node->label, node->list};
-    for (; source.owner && semi; source = self->sources.items[source.next]) {
-        uint32_t offered = least_above(self->shared, source.owner, index).semi;
-        semi = MIN(semi, offered);
+    Shared *shared = self->shared, node = shared[index];
+    uint32_t semi = least_above(shared, node.label, index).semi;
+    semi = MIN(semi, node.semi);
+    while (node.list && semi) {
+        const SourceBlock *block = &self->sources.items[node.list];
+        node.list = block->older;
+        __builtin_prefetch(&self->sources.items[node.list]);
+        uint32_t sources[BLOCK_ENTRIES];
+        size_t count = sources_unpack(block, sources);
+        for (size_t at = 0; at < count; at++) __builtin_prefetch(&shared[sources[at]]);
+        for (size_t at = 0; at < count; at++) __builtin_prefetch(&shared[shared[sources[at]].ancestor]);
+        for (size_t at = 0; at < count; at++) {
+            uint32_t offered = least_above(shared, sources[at], index).semi;
+            semi = MIN(semi, offered);
+        }
     }
     return semi;
 }
@@ -196,42 +201,54 @@ static uint32_t semidominator(Dominance *self, uint32_t index) {
  * has the same dominator. */
 static void empty_bucket(Dominance *self, uint32_t first, uint32_t unlinked) {
     for (uint32_t index = first, next; index; index = next) {
-        next = (uint32_t)self->shared[index].list;
+        next = self->shared[index].list;
         uint32_t least = least_above(self->shared, index, unlinked).label;
         self->shared[index].list = least == index ? 0 : least;
     }
 }
 
-/* Goes back through the shared nodes, and leaves each one's semidominator as its parent. */
-static void link_backwards(Dominance *self, uint32_t *buckets) {
-    const RankedBitmap *entries = &self->shared_entries;
-    uint32_t entry = self->lineage->count;
+/* Goes back through the shared nodes. A node's place in `found` heads its bucket until that is
+ * emptied, and then keeps its semidominator. */
+static void link_backwards(Dominance *self, uint32_t *found) {
+    enum { AHEAD = 8 };
     for (uint32_t index = self->shared_count; index; index--) {
-        while (!bitmap_has(entries->words, --entry)) continue;
-        empty_bucket(self, buckets[index], index);
         Shared *node = &self->shared[index];
-        node->semi = self->lineage->parents[entry] = semidominator(self, index);
-        node->label = index & INDEX_MASK;
+        if (index > AHEAD) {
+            __builtin_prefetch(&self->shared[node[-AHEAD].label]);
+            __builtin_prefetch(&self->sources.items[node[-AHEAD].list]);
+        }
+        empty_bucket(self, found[index], index);
+        node->semi = found[index] = semidominator(self, index);
+        node->label = index;
         node->list = 0;
         /* The verdict waits until just the shared nodes after the semidominator are linked. */
-        uint32_t bucket = ranked_before(entries, node->semi + 1);
+        uint32_t bucket = ranked_before(&self->shared_entries, node->semi + 1);
         if (node->semi && bucket < node->ancestor) {
-            node->list = buckets[bucket];
-            buckets[bucket] = index;
+            node->list = found[bucket];
+            found[bucket] = index;
         }
     }
-    empty_bucket(self, buckets[0], 0);
+    empty_bucket(self, found[0], 0);
 }
 
-static void settle_forwards(Dominance *self) {
-    uint32_t *parents = self->lineage->parents;
-    size_t entry = 0;
-    for (uint32_t index = 1; index <= self->shared_count; index++) {
-        entry = bitmap_next(self->shared_entries.words, self->lineage->count, entry + 1);
-        Shared *node = &self->shared[index];
-        if (node->list) parents[entry] = self->shared[node->list].semi;
-        node->semi = parents[entry];
+/* Turns each semidominator in `found` into the dominator. */
+static void settle_forwards(const Dominance *self, uint32_t *found) {
+    for (uint32_t index = 1; index <= self->shared_count; index++)
+        if (self->shared[index].list) found[index] = found[self->shared[index].list];
+}
+
+static void write_parents(const Dominance *self, const uint32_t *found) {
+    uint32_t *parents = self->lineage->parents, count = self->lineage->count, current = 0;
+    for (uint64_t entry = 1, move = 1; entry < count; move++) {
+        bool enters = bitmap_has(self->moves, move);
+        uint32_t above = parents[current];
+        parents[entry] = current; /* written again if this move is a return */
+        current = enters ? (uint32_t)entry : above;
+        entry += enters;
     }
+    for (size_t word = 0; word < bitmap_words(count); word++)
+        for (uint64_t left = self->shared_entries.words[word]; left; left &= left - 1)
+            parents[word * 64 + (size_t)__builtin_ctzll(left)] = *++found;
 }
 
 static bool prepare(Dominance *self, Error *error) {
@@ -239,7 +256,8 @@ static bool prepare(Dominance *self, Error *error) {
     size_t nodes = (size_t)graph->count + graph->shape_count;
     if (!ranked_count(&self->shared_nodes, graph->count, "search", error)) return false;
     size_t most_shared = (size_t)self->shared_nodes.members + graph->shape_count + 1;
-    return lineage_init(self->lineage, nodes, error) &&
+    *self->lineage = (Lineage){COLUMN_NEW("tree", nodes, Node, error)};
+    return self->lineage->nodes && (self->moves = bitmap_new("search", 2 * nodes, error)) &&
            (self->index_by_rank = COLUMN_NEW("search", most_shared, uint32_t, error)) &&
            (self->index_by_shape = COLUMN_NEW("search", graph->shape_count, uint32_t, error)) &&
            (self->open_entries = bitmap_new("search", nodes, error)) &&
@@ -258,17 +276,21 @@ bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *
     column_free(self.open_owners);
     vec_free(&self.stack);
 
-    uint32_t *buckets = NULL;
+    uint32_t *found = NULL;
     ok = ok && ranked_count(&self.shared_entries, out->count, "dominators", error) &&
-         (buckets = COLUMN_NEW("dominators", self.shared_count + 1, uint32_t, error));
+         (found = COLUMN_NEW("dominators", self.shared_count + 1, uint32_t, error));
     if (ok) {
-        link_backwards(&self, buckets);
-        settle_forwards(&self);
+        link_backwards(&self, found);
+        settle_forwards(&self, found);
     }
-    column_free(buckets);
     column_free(self.shared);
-    ranked_free(&self.shared_entries);
     vec_free(&self.sources);
+
+    ok = ok && (out->parents = COLUMN_NEW("tree", (size_t)graph->count + graph->shape_count, uint32_t, error));
+    if (ok) write_parents(&self, found);
+    column_free(found);
+    column_free(self.moves);
+    ranked_free(&self.shared_entries);
     return ok;
 }
 

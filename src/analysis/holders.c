@@ -109,5 +109,5 @@ void spell_holder(Text *out, Link link, bool brief) {
     } else if (link.kind == LINK_STATIC) {
         text_add(out, "static ");
     }
-    text_add(out, link.name);
+    text_add(out, brief && link.name_brief ? link.name_brief : link.name);
 }

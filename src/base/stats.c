@@ -21,9 +21,9 @@ void stats_thread_leave(void) {
     hh_job_leave(NULL);
 }
 
-void stats_finish(FILE *out) {
+void stats_finish(FILE *out, bool succeeded) {
     if (!run) return;
-    hh_job_end(run, HH_RESULT_OK);
+    hh_job_end(run, succeeded ? HH_RESULT_OK : HH_RESULT_ERROR);
     run = NULL;
     hh_table_print(out, &(hh_print_options){.no_legend = true, .details = true, .width = 100});
 }

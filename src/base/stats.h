@@ -2,6 +2,7 @@
 #ifndef BASE_STATS_H
 #define BASE_STATS_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Starts measuring. Until then the calls below do nothing. Main thread only. */
@@ -15,6 +16,6 @@ void stats_thread_join(void);
 void stats_thread_leave(void);
 
 /* Stops measuring and prints the table. */
-void stats_finish(FILE *out);
+void stats_finish(FILE *out, bool succeeded);
 
 #endif

@@ -32,7 +32,7 @@ static bool run_call(Call *call, Error *error) {
     if (option_given(call, "stats")) stats_start(call->command->name);
     bool done = call_open_output(call, error) && call->command->run(call, error);
     progress_hide();
-    if (option_given(call, "stats")) stats_finish(stderr);
+    if (option_given(call, "stats")) stats_finish(stderr, done);
     return done;
 }
 

@@ -32,6 +32,7 @@ typedef struct {
     const char *owner, *owner_brief; /* the declaring class or function; NULL for the object's */
     const char *name;
     Node key;
+    const char *name_brief; /* without what a compiler added to it; may be NULL */
 } Link;
 
 /* ---- What an object contains ---- */

@@ -1,4 +1,5 @@
 /* Aligned text for a terminal. */
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,15 +33,25 @@ static void write_styled(const Page *page, const char *style, const char *text, 
     if (styled) fputs("\033[0m", page->canvas.out);
 }
 
+/* Up to the next space, but a figure stays with its unit and with what it counts. */
+static size_t word_length(const char *text) {
+    size_t length = strcspn(text, " ");
+    while (length && text[length] &&
+           (starts_with(text + length, " ×") ||
+            (isdigit((unsigned char)text[length - 1]) && strchr("BKMGT(", text[length + 1]))))
+        length += 1 + strcspn(text + length + 1, " ");
+    return length;
+}
+
 /* Ends the line with the cell, which begins at column `indent`, breaking it at spaces. */
 static void write_prose(Page *page, const char *style, ValueType type, const Cell *cell,
                         size_t indent) {
     text_cut(&page->line, 0);
     spell_cell(&page->line, type, cell);
     for (const char *rest = text_string(&page->line);; pad(page, indent)) {
-        size_t length = strcspn(rest, " "), column = indent + utf8_width(rest, length);
+        size_t length = word_length(rest), column = indent + utf8_width(rest, length);
         while (rest[length]) {
-            size_t word = 1 + strcspn(rest + length + 1, " ");
+            size_t word = 1 + word_length(rest + length + 1);
             column += utf8_width(rest + length, word);
             if (column > page->canvas.width) break;
             length += word;

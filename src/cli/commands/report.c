@@ -49,7 +49,7 @@ static Cell totals_cell(Result *result, const ReachTotals *totals) {
               cell_integer(totals->bytes[STRONG]), cell_integer(totals->bytes[SOFT]),
               cell_integer(totals->bytes[WEAK]), cell_integer(totals->bytes[UNREACHABLE]));
     return with_brief(cell_table(table),
-                      result_text(result, "%s in %s: %s", human_bytes(bytes).text,
+                      result_text(result, "%s, %s: %s", human_bytes(bytes).text,
                                   counted(result, objects, "object"), parts));
 }
 

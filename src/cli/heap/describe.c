@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/units.h"
 
@@ -56,9 +57,8 @@ static bool spell_string(Text *out, Inquiry *inquiry, Node node) {
     return true;
 }
 
-void spell_preview(Text *out, Inquiry *inquiry, Node node) {
+static void spell_own_preview(Text *out, Inquiry *inquiry, Node node) {
     const Reader *reader = inquiry->heap->reader;
-    if (node < FIRST_OBJECT) return;
     if (inquiry->with_contents && heap_is(inquiry->heap, node, TRAIT_STRING) &&
         spell_string(out, inquiry, node))
         return;
@@ -67,6 +67,30 @@ void spell_preview(Text *out, Inquiry *inquiry, Node node) {
         spell_value(out, inquiry, unboxed);
     else
         reader->caption(&inquiry->cursor, node, inquiry->with_contents, out);
+}
+
+/* A cell of a map, whatever the language, has a field called `key`. */
+static void spell_key_of_cell(Text *out, Inquiry *inquiry, Node node) {
+    enum { FIELDS_OF_A_CELL = 16 };
+    Members members = {0};
+    inquiry->heap->reader->members(&inquiry->cursor, node, &(Slice){0, FIELDS_OF_A_CELL}, &members);
+    FOR_EACH (member, &members) {
+        if (!member->name || strcmp(member->name, "key") != 0 || member->value.kind != VALUE_OBJECT) continue;
+        size_t start = out->length;
+        text_add(out, "key ");
+        spell_own_preview(out, inquiry, member->value.node);
+        if (out->length == start + strlen("key ")) text_cut(out, start);
+    }
+    vec_free(&members);
+}
+
+void spell_preview(Text *out, Inquiry *inquiry, Node node) {
+    if (node < FIRST_OBJECT) return;
+    uint32_t traits = heap_class_of(inquiry->heap, node)->traits;
+    size_t start = out->length;
+    spell_own_preview(out, inquiry, node);
+    if (out->length == start && traits == TRAIT_CONTAINER && inquiry->with_contents)
+        spell_key_of_cell(out, inquiry, node);
 }
 
 void spell_frame(Text *out, const Heap *heap, const Frame *frame, bool brief) {

@@ -7,14 +7,14 @@
 
 /* A path that doesn't fold can still be millions long. Of such a one, these many steps at each end
  * are given in a table, and in a line. */
-enum { TABLE_ENDS = 5000, LINE_ENDS = 6, MOST_ENTRIES_SEARCHED = 4096 };
+enum { TABLE_ENDS = 5000, LINE_ENDS = 8, MOST_ENTRIES_SEARCHED = 1024 };
 
 void spell_step(Text *out, Inquiry *inquiry, Edge edge, bool brief) {
     const Heap *heap = inquiry->heap;
     Link link = link_of(heap, edge);
     const Frame *frame = frame_of(heap, edge);
     if (link.kind == LINK_ROOT && edge.from == ROOT) {
-        text_format(out, "root (%s)", link.name);
+        text_format(out, *link.name == '(' ? "root %s" : "root (%s)", link.name);
     } else if (link.kind == LINK_LOCAL && heap_thread_at(heap, edge.from)) {
         text_add(out, "thread \"");
         spell_preview(out, inquiry, edge.from);
@@ -33,21 +33,23 @@ typedef struct {
     uint64_t links;
 } Gap;
 
-static Gap gap_in(const Path *path, size_t kept_at_each_end) {
-    if (path->count <= 2 * kept_at_each_end + 3) return (Gap){path->count, path->count};
-    Gap gap = {kept_at_each_end, path->count - kept_at_each_end};
+static Gap gap_in(const Path *path) {
+    if (path->count <= 2 * TABLE_ENDS + 3) return (Gap){path->count, path->count};
+    Gap gap = {TABLE_ENDS, path->count - TABLE_ENDS};
     while (gap.from < gap.to && !path->items[gap.from].cycle) gap.from++;
     while (gap.from < gap.to && !path->items[gap.to].cycle) gap.to--;
     for (size_t at = gap.from; at < gap.to; at++) gap.links += path->items[at].repeat;
     return gap.links ? gap : (Gap){path->count, path->count};
 }
 
-/* If the step enters a map, the key under which the path goes on. */
+/* If the step enters a small map, the key under which the path goes on. */
 static void spell_key(Text *out, Inquiry *inquiry, const Path *path, size_t at) {
     const Heap *heap = inquiry->heap;
     Node map = path->items[at].edge.from;
     if (!heap_is(heap, map, TRAIT_COLLECTION) || !inquiry->with_contents) return;
     CollectionEntries entries = {0};
+    Slice none = {0};
+    if (!heap->reader->entries(&inquiry->cursor, map, &none, &entries) || none.total > MOST_ENTRIES_SEARCHED) return;
     heap->reader->entries(&inquiry->cursor, map, &(Slice){0, MOST_ENTRIES_SEARCHED}, &entries);
     size_t start = out->length;
     for (; at < path->count && !is_holder(path->items[at].link) && out->length == start; at++)
@@ -106,7 +108,7 @@ Table *path_table(Inquiry *inquiry, const Path *path, Node end) {
         {NULL, ""},
     };
     Table *table = table_new(inquiry->result, LAYOUT_ROWS, HEADINGS(headings));
-    Gap gap = gap_in(path, TABLE_ENDS);
+    Gap gap = gap_in(path);
     for (size_t at = 0; at < path->count; at++) {
         if (at == gap.from) {
             const char *shown = counted(inquiry->result, gap.links, "more link");
@@ -124,24 +126,46 @@ Table *path_table(Inquiry *inquiry, const Path *path, Node end) {
     return table;
 }
 
+static bool is_plain_inside(const Step *step) {
+    return step->link.kind == LINK_INSIDE && step->repeat == 1;
+}
+
+/* A line has a piece for each field, for each fold, and for each way through a collection. */
+static size_t end_of_piece(const Path *path, size_t at) {
+    if (!is_plain_inside(&path->items[at])) return at + path->items[at].cycle;
+    while (at < path->count && is_plain_inside(&path->items[at])) at++;
+    return at;
+}
+
+static void spell_piece(Text *line, Inquiry *inquiry, const Step *first) {
+    bool is_bracketed = is_plain_inside(first) || first->cycle > 1;
+    text_add(line, is_plain_inside(first) ? "(in " : is_bracketed ? "(" : "");
+    if (is_plain_inside(first)) spell_class_of(line, inquiry->heap, first->edge.from, true);
+    for (uint32_t member = 0; !is_plain_inside(first) && member < first->cycle; member++) {
+        text_add(line, member ? " → " : "");
+        spell_step(line, inquiry, first[member].edge, true);
+    }
+    text_add(line, is_bracketed ? ")" : "");
+    if (first->repeat > 1) text_format(line, " ×%s", human_count(first->repeat).text);
+}
+
 Cell path_cell(Inquiry *inquiry, const Path *path, Node end) {
     Table *table = path_table(inquiry, path, end);
     if (!path->count) return with_brief(cell_table(table), "");
+    size_t pieces = 0;
+    for (size_t at = 0; at < path->count; at = end_of_piece(path, at)) pieces++;
+
     Text *line = &inquiry->scratch;
-    Gap gap = gap_in(path, LINE_ENDS);
-    for (size_t at = 0; at < path->count;) {
-        const Step *first = &path->items[at];
-        if (at == gap.from) {
-            text_format(line, "… %s links … → ", human_count(gap.links).text);
-            at = gap.to;
+    uint64_t skipped = 0;
+    for (size_t at = 0, piece = 0, next; at < path->count; at = next, piece++) {
+        next = end_of_piece(path, at);
+        if (pieces > 2 * LINE_ENDS + 1 && piece >= LINE_ENDS && piece < pieces - LINE_ENDS) {
+            skipped += (uint64_t)(next - at) * path->items[at].repeat;
             continue;
         }
-        for (uint32_t member = 0; member < first->cycle; member++) {
-            text_add(line, member ? " → " : first->cycle > 1 ? "(" : "");
-            spell_step(line, inquiry, path->items[at++].edge, true);
-        }
-        text_add(line, first->cycle > 1 ? ")" : "");
-        if (first->repeat > 1) text_format(line, " ×%s", human_count(first->repeat).text);
+        if (skipped) text_format(line, "… %s links … → ", human_count(skipped).text);
+        skipped = 0;
+        spell_piece(line, inquiry, &path->items[at]);
         text_add(line, " → ");
     }
     spell_end(line, inquiry, end, true);

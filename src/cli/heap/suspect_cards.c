@@ -11,7 +11,7 @@ static const char *headline(Inquiry *inquiry, const Suspect *suspect, double sha
     Text *line = &inquiry->scratch;
     if (suspect->holder_count) spell_holder(line, suspect->holders[0], true);
     text_add(line, !suspect->holder_count        ? "No one field holds"
-                   : suspect->holder_share < 0.5 ? " and other fields hold"
+                   : suspect->holder_share < 0.5 ? " and others hold"
                                                  : " holds");
     text_format(line, " %s (%s)", human_bytes(suspect->bytes).text, human_share(share).text);
     text_add(line, suspect->strength == SOFT   ? ", softly,"
@@ -61,8 +61,8 @@ static const char *remarks(Inquiry *inquiry, const Suspect *suspect) {
     if (suspect->loaders)
         text_format(line, "This is %s, whose code no thread is running. ",
                     counted(inquiry->result, suspect->loaders, "class loader"));
-    if (suspect->is_work_in_progress)
-        text_add(line, "Work in progress: it goes when the running frame that holds it returns. ");
+    if (suspect->is_work_in_progress && suspect->strength == STRONG)
+        text_add(line, "Work in progress: only a running frame holds it. ");
     text_cut(line, line->length - (line->length > 0));
     return keep_scratch(inquiry);
 }
@@ -101,7 +101,7 @@ Table *add_suspect_cards(Inquiry *inquiry, const Suspects *suspects) {
         Node end = suspect->path.count ? vec_last(&suspect->path).edge.to : suspect->node;
         Cell path = path_cell(inquiry, &suspect->path, end);
         if (for_people && table->count >= SUSPECTS_IN_FULL)
-            others.brief = made_of.brief = path.brief = "";
+            note.brief = others.brief = made_of.brief = path.brief = "";
         table_add(table, title, id_cell(inquiry, suspect->node), class,
                   cell_integer(suspect->bytes), cell_real(share), cell_integer(suspect->members),
                   cell_integer(suspect->objects), cell_text(strength_names[suspect->strength]),

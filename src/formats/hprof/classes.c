@@ -17,6 +17,12 @@ static const char *member_name(const Hprof *hprof, const uint8_t *id) {
     return name ? name : "<unnamed>";
 }
 
+/* Scala puts its trait's full name before a private field: `scala$reflect$Types$$cache`. */
+static const char *without_scala_prefix(const char *name) {
+    const char *end = strstr(name, "$$");
+    return end && end > name && end[2] ? end + 2 : name;
+}
+
 static bool is_made_up(const char *name) {
     return *name == '<' || starts_with(name, "$class$") || !strcmp(name, "$staticOverhead") ||
            !strcmp(name, "$classOverhead");
@@ -66,8 +72,9 @@ static bool decode_class(Hprof *hprof, const uint8_t *record, JavaClass *class, 
     add_statics(hprof, class, statics, false);
     for (const uint8_t *at = fields + 2; class->field_count < class->own_field_count;
          at += id_size + 1) {
+        const char *name = member_name(hprof, at);
         class->fields[class->field_count++] = (JavaField){
-            member_name(hprof, at), (ClassId)hprof->classes.count, class->value_bytes, at[id_size]};
+            name, without_scala_prefix(name), (ClassId)hprof->classes.count, class->value_bytes, at[id_size]};
         class->value_bytes += width_of(at[id_size], id_size);
     }
     return true;

@@ -34,7 +34,7 @@ typedef struct {
 /* ---- Classes ---- */
 
 typedef struct {
-    const char *name;
+    const char *name, *brief;
     ClassId owner;
     uint32_t offset; /* among an instance's values in the file */
     uint8_t type;

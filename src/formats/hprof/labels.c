@@ -57,6 +57,7 @@ Link hprof_link(const Heap *heap, Edge edge) {
                                            : plan->fields[plan->varying + edge.slot - 1];
     const JavaField *field = &hprof->classes.items[id].fields[index];
     Link link = owned_by(heap, field->link, field->owner, field->name);
+    link.name_brief = field->brief;
     if (link.kind == LINK_KEYED && !(link.key = referent_of(heap, edge.from, plan)))
         link.kind = LINK_INSIDE;
     return link;
