@@ -9,7 +9,7 @@ enum { SAMPLE = 1024, EDGES_PER_RANGE = 4096, MOST_CLAIMS = 256, FURTHEST_CLIMB 
 typedef struct {
     Place place;
     uint32_t pile;
-    uint64_t bytes; /* which it stands for */
+    uint64_t bytes;  /* which it stands for */
     bool is_threads; /* one of the many things that a thread keeps */
 } Witness;
 
@@ -94,7 +94,8 @@ static bool hear(Hearing *self, const Witness *witness, Edge edge) {
     Node member = edge.to, loader = idle_loader_at(self->piles, self->analysis->heap, member);
     if (witness->is_threads) edge = out_of_thread(self->analysis, edge);
     Holder holder;
-    if (!find_holder(&self->finder, loader ? into_loader(self->analysis, edge, loader) : edge, &holder, self->error))
+    if (!find_holder(&self->finder, loader ? into_loader(self->analysis, edge, loader) : edge,
+                     &holder, self->error))
         return false;
     Blame *blame = &self->blames[witness->pile];
     size_t at = 0;

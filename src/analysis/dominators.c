@@ -188,7 +188,8 @@ static uint32_t semidominator(Dominance *self, uint32_t index) {
         uint32_t sources[BLOCK_ENTRIES];
         size_t count = sources_unpack(block, sources);
         for (size_t at = 0; at < count; at++) __builtin_prefetch(&shared[sources[at]]);
-        for (size_t at = 0; at < count; at++) __builtin_prefetch(&shared[shared[sources[at]].ancestor]);
+        for (size_t at = 0; at < count; at++)
+            __builtin_prefetch(&shared[shared[sources[at]].ancestor]);
         for (size_t at = 0; at < count; at++) {
             uint32_t offered = least_above(shared, sources[at], index).semi;
             semi = MIN(semi, offered);
@@ -286,7 +287,8 @@ bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *
     column_free(self.shared);
     vec_free(&self.sources);
 
-    ok = ok && (out->parents = COLUMN_NEW("tree", (size_t)graph->count + graph->shape_count, uint32_t, error));
+    ok = ok && (out->parents =
+                    COLUMN_NEW("tree", (size_t)graph->count + graph->shape_count, uint32_t, error));
     if (ok) write_parents(&self, found);
     column_free(found);
     column_free(self.moves);

@@ -21,7 +21,7 @@ Link link_of(const Heap *heap, Edge edge) {
 /* If the edge's target is a cell of a chain, the cell before it; else NO_NODE. */
 static Node cell_before(const Analysis *analysis, Edge edge) {
     const Heap *heap = analysis->heap;
-    if (heap_is(heap, edge.to, TRAIT_CONTAINER | TRAIT_SCAFFOLD)) return NO_NODE;
+    if (heap_is(heap, edge.to, TRAIT_CONTAINER | TRAIT_SCAFFOLD | TRAIT_MIXED)) return NO_NODE;
     ClassId class = heap_class_id(heap, edge.to);
     Node above = edge.from;
     for (int step = 0; step < LONGEST_CHAIN_LINK && !heap_is(heap, above, TRAIT_SCAFFOLD); step++) {

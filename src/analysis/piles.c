@@ -177,7 +177,8 @@ static size_t start_of_chain(const Descent *self, size_t at) {
         }
         if (sites[sites[above].parent].pile.is_chain) break;
     }
-    return cells >= (sites[at].traits & PASSES_THROUGH ? CONTAINER_CHAIN_CELLS : CHAIN_CELLS)
+    return cells >= (sites[at].traits & (PASSES_THROUGH | TRAIT_MIXED) ? CONTAINER_CHAIN_CELLS
+                                                                       : CHAIN_CELLS)
                ? start
                : 0;
 }

@@ -30,6 +30,7 @@ enum {
     TRAIT_CLASS_OBJECT = 1 << 7, /* its instances stand for classes; see heap_class_mirrored */
     TRAIT_VM = 1 << 8,           /* code, shapes and other objects that the program can't see */
     TRAIT_SOFT = 1 << 9,         /* its weak references are soft ones */
+    TRAIT_MIXED = 1 << 10,       /* unrelated objects share it, so a row of them is no chain */
 };
 
 typedef struct {

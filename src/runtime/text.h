@@ -14,7 +14,8 @@ static inline size_t character_start(const char *text, size_t at) {
 
 /* The length of `text` once it is cut to at most `most` bytes, between two characters. */
 static inline size_t cut_length(const char *text, size_t most) {
-    return character_start(text, strnlen(text, most));
+    size_t length = strlen(text);
+    return length <= most ? length : character_start(text, most);
 }
 
 /* `to` has room for `most` bytes and a NUL. */

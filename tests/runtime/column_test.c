@@ -30,7 +30,7 @@ TEST(stats_show_every_phase_and_purpose_in_100_columns) {
     for (size_t i = 0; i <= PURPOSES; i++) column_free(columns[i]);
 
     Capture capture;
-    stats_finish(capture_start(&capture));
+    stats_finish(capture_start(&capture), true);
     char *text = capture_finish(&capture);
     assert_matches(text, "^33.0 MiB .* ok .* dominators .* instances$");
     assert_matches(text, "^  read +[0-9.]+ .?s +30.0 MiB$");

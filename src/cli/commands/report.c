@@ -48,9 +48,8 @@ static Cell totals_cell(Result *result, const ReachTotals *totals) {
     table_add(table, cell_integer(objects), cell_integer(bytes),
               cell_integer(totals->bytes[STRONG]), cell_integer(totals->bytes[SOFT]),
               cell_integer(totals->bytes[WEAK]), cell_integer(totals->bytes[UNREACHABLE]));
-    return with_brief(cell_table(table),
-                      result_text(result, "%s, %s: %s", human_bytes(bytes).text,
-                                  counted(result, objects, "object"), parts));
+    return with_brief(cell_table(table), result_text(result, "%s, %s: %s", human_bytes(bytes).text,
+                                                     counted(result, objects, "object"), parts));
 }
 
 static void add_overview(Inquiry *inquiry) {

@@ -75,7 +75,8 @@ static void spell_key_of_cell(Text *out, Inquiry *inquiry, Node node) {
     Members members = {0};
     inquiry->heap->reader->members(&inquiry->cursor, node, &(Slice){0, FIELDS_OF_A_CELL}, &members);
     FOR_EACH (member, &members) {
-        if (!member->name || strcmp(member->name, "key") != 0 || member->value.kind != VALUE_OBJECT) continue;
+        if (!member->name || strcmp(member->name, "key") != 0 || member->value.kind != VALUE_OBJECT)
+            continue;
         size_t start = out->length;
         text_add(out, "key ");
         spell_own_preview(out, inquiry, member->value.node);

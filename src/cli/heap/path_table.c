@@ -49,7 +49,9 @@ static void spell_key(Text *out, Inquiry *inquiry, const Path *path, size_t at) 
     if (!heap_is(heap, map, TRAIT_COLLECTION) || !inquiry->with_contents) return;
     CollectionEntries entries = {0};
     Slice none = {0};
-    if (!heap->reader->entries(&inquiry->cursor, map, &none, &entries) || none.total > MOST_ENTRIES_SEARCHED) return;
+    if (!heap->reader->entries(&inquiry->cursor, map, &none, &entries) ||
+        none.total > MOST_ENTRIES_SEARCHED)
+        return;
     heap->reader->entries(&inquiry->cursor, map, &(Slice){0, MOST_ENTRIES_SEARCHED}, &entries);
     size_t start = out->length;
     for (; at < path->count && !is_holder(path->items[at].link) && out->length == start; at++)

@@ -73,8 +73,9 @@ static bool decode_class(Hprof *hprof, const uint8_t *record, JavaClass *class, 
     for (const uint8_t *at = fields + 2; class->field_count < class->own_field_count;
          at += id_size + 1) {
         const char *name = member_name(hprof, at);
-        class->fields[class->field_count++] = (JavaField){
-            name, without_scala_prefix(name), (ClassId)hprof->classes.count, class->value_bytes, at[id_size]};
+        class->fields[class->field_count++] =
+            (JavaField){name, without_scala_prefix(name), (ClassId)hprof->classes.count,
+                        class->value_bytes, at[id_size]};
         class->value_bytes += width_of(at[id_size], id_size);
     }
     return true;

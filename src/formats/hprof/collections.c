@@ -40,7 +40,8 @@ static const CollectionType types[] = {
     {UTIL "HashMap", STORE_BUCKETS, "table", "size", .next = "next", .value = "value"},
     {UTIL "WeakHashMap", STORE_BUCKETS, "table", "size", .next = "next", .value = "value"},
     {UTIL "Hashtable", STORE_BUCKETS, "table", "count", .next = "next", .value = "value"},
-    {CONCURRENT "ConcurrentHashMap", STORE_BUCKETS, "table", "baseCount", .next = "next", .value = "val"},
+    {CONCURRENT "ConcurrentHashMap", STORE_BUCKETS, "table", "baseCount", .next = "next",
+     .value = "val"},
     {UTIL "LinkedList", STORE_CHAIN, "first", "size", .next = "next", .value = "item"},
     {CONCURRENT "LinkedBlockingDeque", STORE_CHAIN, "first", "count", .next = "next",
      .value = "item"},
@@ -107,7 +108,8 @@ static void add_map_entry(Listing *listing, Node entry) {
     if (key.kind == VALUE_NONE) key = field_of(listing->cursor, entry, "referent");
     Value value = field_of(listing->cursor, entry, listing->type->value);
     /* A ConcurrentHashMap has cells that are only markers. */
-    if (key.kind != VALUE_NULL || integer_in(listing->cursor, entry, "hash", 0) >= 0) add_entry(listing, key, value);
+    if (key.kind != VALUE_NULL || integer_in(listing->cursor, entry, "hash", 0) >= 0)
+        add_entry(listing, key, value);
 }
 
 static void list_array(Listing *listing, const Record *array) {
@@ -199,8 +201,9 @@ static bool open_listing(Listing *listing, Value *store, Record *array) {
     Record counters; /* where threads that contend for a ConcurrentHashMap count */
     if (locate_array(cursor, object_in(cursor, listing->node, "counterCells"), &counters))
         for (uint64_t at = 0; at < counters.length; at++)
-            listing->stated_size = (int64_t)((uint64_t)listing->stated_size +
-                integer_in(cursor, element_of(cursor, &counters, at).node, "value", 0));
+            listing->stated_size =
+                (int64_t)((uint64_t)listing->stated_size +
+                          integer_in(cursor, element_of(cursor, &counters, at).node, "value", 0));
     if (type->store == STORE_ARRAY && !type->size) {
         int64_t length = array->length;
         if (type->start && length)
