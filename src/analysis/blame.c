@@ -119,29 +119,42 @@ static bool hear(Hearing *self, const Witness *witness, Edge edge) {
     return true;
 }
 
-/* References from inside a witness lead back to it and hold nothing, and neither do those from
- * objects that aren't strongly reachable. A pile with others inside it gets no second holder. */
-static bool find_other_edges(Hearing *self, Edges *out) {
-    const Analysis *analysis = self->analysis;
-    const Tree *tree = &analysis->tree;
-    Node count = analysis->heap->graph.count;
-    uint64_t *targets = bitmap_new("search", count, self->error), total;
-    uint64_t *sources = targets ? bitmap_new("search", count, self->error) : NULL;
-    bool ok = sources != NULL;
-    if (ok) {
-        FOR_EACH (witness, &self->witnesses) {
-            if (witness->is_threads || self->piles->piles.items[witness->pile].is_carved) continue;
-            bitmap_add(targets, node_of(self, witness));
-            for (Place place = witness->place; place < tree->ends[witness->place]; place++)
-                bitmap_add(sources, tree->nodes[place]);
-        }
-        for (size_t word = 0; word < bitmap_words(count); word++)
-            sources[word] = analysis->reach.strong[word] & ~sources[word];
-        ReferrerQuery query = {targets, sources, false, EDGES_PER_RANGE};
-        ok = find_referrers(&analysis->heap->graph, query, out, &total, self->error);
+static const Witness *witness_at(const Hearing *self, Node node) {
+    return &self->witnesses.items[intmap_get(&self->by_node, node) - 1];
+}
+
+/* A reference from inside a witness only leads back to it. `nodes` is an empty bitmap. */
+static bool drop_back_references(const Hearing *self, uint64_t *nodes, Edges *edges) {
+    const Tree *tree = &self->analysis->tree;
+    FOR_EACH (edge, edges) bitmap_add(nodes, edge->from);
+    IntMap places = {0};
+    bool ok = true;
+    for (Place place = 1; ok && place < tree->count; place++)
+        if (UNLIKELY(bitmap_has(nodes, tree->nodes[place])))
+            ok = intmap_put(&places, tree->nodes[place], place, self->error);
+    size_t kept = 0;
+    FOR_EACH (edge, edges) {
+        Place from = (Place)intmap_get(&places, edge->from),
+              top = witness_at(self, edge->to)->place;
+        if (from < top || from >= tree->ends[top]) edges->items[kept++] = *edge;
     }
-    column_free(targets);
-    column_free(sources);
+    edges->count = kept;
+    intmap_free(&places);
+    return ok;
+}
+
+static bool find_other_edges(const Hearing *self, Edges *out) {
+    const Graph *graph = &self->analysis->heap->graph;
+    uint64_t *nodes = bitmap_new("search", graph->count, self->error), total;
+    if (!nodes) return false;
+    FOR_EACH (witness, &self->witnesses)
+        if (!witness->is_threads) bitmap_add(nodes, node_of(self, witness));
+    ReferrerQuery query = {nodes, self->analysis->reach.strong, .most_per_range = EDGES_PER_RANGE,
+                           .skips_alike = true};
+    bool ok = find_referrers(graph, query, out, &total, self->error);
+    memset(nodes, 0, bitmap_words(graph->count) * sizeof *nodes);
+    ok = ok && drop_back_references(self, nodes, out);
+    column_free(nodes);
     return ok;
 }
 
@@ -161,8 +174,8 @@ static bool hear_all(Hearing *self) {
     vec_sort(&edges, by_target);
     for (size_t at = 0; ok && at < edges.count; at++) {
         Edge edge = edges.items[at];
-        const Witness *witness = &self->witnesses.items[intmap_get(&self->by_node, edge.to) - 1];
-        ok = hear(self, witness, edge.from ? edge : edge_to(self->analysis, edge.to));
+        ok = hear(self, witness_at(self, edge.to),
+                  edge.from ? edge : edge_to(self->analysis, edge.to));
     }
     vec_free(&edges);
     return ok;

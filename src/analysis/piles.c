@@ -240,7 +240,6 @@ static void fold_collections(Descent *self) {
         if (site->is_gone) continue;
         site->is_gone = site->traits & parent->traits & TRAIT_CONTAINER && !parent->pile.is_chain;
         parent->pile.bytes -= site->retained - (site->is_gone ? site->pile.bytes : 0);
-        parent->pile.is_carved |= !site->is_gone || site->pile.is_carved;
         parent->pile.is_chain |=
             site->is_gone && site->pile.is_chain && site->retained > parent->retained / 2;
         if (site->is_gone) continue;

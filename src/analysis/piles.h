@@ -9,7 +9,6 @@ typedef struct {
     uint64_t bytes; /* what they retain, less what is carved out */
     bool is_chain;
     bool under_thread; /* a thread dominates it */
-    bool is_carved;    /* other piles may lie inside it */
 } Pile;
 
 typedef struct {

@@ -31,16 +31,29 @@ static inline bool may_refer(const Scan *scan, Node node) {
            (graph->shape_count && bitmap_has(scan->shapes, graph->kinds[node] & graph->shape_mask));
 }
 
+enum { RECENT_EDGES = 64 };
+
+static bool was_recent(uint64_t recent[RECENT_EDGES], const Graph *graph, Edge edge) {
+    uint64_t shape = graph->shape_count ? graph->kinds[edge.from] & graph->shape_mask : edge.from;
+    uint64_t key = (shape * 64 + MIN(edge.slot, 63)) << 32 | edge.to,
+             *seen = &recent[(shape * 31 + edge.to) % RECENT_EDGES];
+    bool same = *seen == key;
+    *seen = key;
+    return same;
+}
+
 static bool scan_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
     (void)worker;
     const Scan *scan = context;
     ReferrerQuery query = scan->query;
     Found *found = &scan->found[from / RANGE_ITEMS];
+    uint64_t recent[RECENT_EDGES] = {0};
     for (Node node = (Node)from; node < to; node++) {
         if ((query.sources && !bitmap_has(query.sources, node)) || !may_refer(scan, node)) continue;
         FOR_EACH_EDGE (walk, scan->graph, node) {
             if (!bitmap_has(query.targets, walk.edge.to) ||
-                (walk.edge.run == RUN_WEAK && !query.with_weak))
+                (walk.edge.run == RUN_WEAK && !query.with_weak) ||
+                (query.skips_alike && was_recent(recent, scan->graph, walk.edge)))
                 continue;
             if (found->total++ < query.most_per_range &&
                 !vec_push(&found->edges, "search", error, walk.edge))

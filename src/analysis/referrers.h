@@ -11,6 +11,7 @@ typedef struct {
     const uint64_t *sources; /* a bitmap of the nodes to look at, or NULL for all */
     bool with_weak;
     size_t most_per_range; /* of every RANGE_ITEMS nodes; the rest are only counted */
+    bool skips_alike;      /* leaves out most repeats of one field leading to one target */
 } ReferrerQuery;
 
 /* Gives the edges in the order of their sources. */

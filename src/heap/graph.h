@@ -11,6 +11,7 @@
 #ifndef HEAP_GRAPH_H
 #define HEAP_GRAPH_H
 
+#include <assert.h>
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -53,12 +54,14 @@ static inline const uint32_t *graph_run(const Graph *graph, Node node) {
 }
 
 static inline const uint32_t *run_end(const uint32_t *slot) {
+    assert(slot);
     while (!(*slot++ & LAST_SLOT)) continue;
     return slot;
 }
 
 static inline const uint32_t *graph_weak_run(const Graph *graph, Node node) {
-    return bitmap_has(graph->weak_holders, node) ? run_end(graph_run(graph, node)) : NULL;
+    if (!bitmap_has(graph->weak_holders, node)) return NULL;
+    return run_end(graph->slots + graph_first(graph, node));
 }
 
 /* Only for a graph with shapes. */
@@ -101,10 +104,13 @@ static inline bool next_edge(EdgeWalk *walk) {
     }
 }
 
+static inline EdgeWalk edges_out_of(const Graph *graph, Node node) {
+    return (EdgeWalk){{node, NO_NODE, UINT32_MAX, RUN_OWN}, graph_run(graph, node), graph};
+}
+
 /* Runs its body with `walk.edge` set to each edge out of `node`: own, common, then weak. */
 #define FOR_EACH_EDGE(walk, graph, node)                                                           \
-    for (EdgeWalk walk = {{node, NO_NODE, UINT32_MAX, RUN_OWN}, graph_run(graph, node), graph};    \
-         next_edge(&(walk));)
+    for (EdgeWalk walk = edges_out_of(graph, node); next_edge(&(walk));)
 
 /* The first edge from one node to another, so a strong one if there is one; else RUN_NONE. */
 Edge graph_edge_between(const Graph *graph, Node from, Node to);

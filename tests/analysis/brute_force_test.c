@@ -45,7 +45,7 @@ static void relax(const Truth *truth, Which which, uint64_t const *without, uint
 }
 
 static void find_truth(Truth *truth, uint64_t seed) {
-    parallel_set_workers(1 + seed % 3);
+    parallel_set_workers(1 + (unsigned)seed % 3);
     toy_random(&truth->toy, seed, MOST);
     truth->count = truth->toy.heap.graph.count;
     relax(truth, STRONG_EDGES, NULL, truth->strong);

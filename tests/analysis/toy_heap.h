@@ -87,7 +87,7 @@ static inline void toy_random(Toy *toy, uint64_t seed, Node most_objects) {
     enum { MOST_SLOTS = 6 };
     Node count = FIRST_OBJECT + 1 + (Node)random_below(&seed, most_objects);
     uint64_t degree = 1 + random_below(&seed, MOST_SLOTS - 2), reach = 1 + random_below(&seed, 5);
-    uint64_t far_percent = random_below(&seed, 60), weak_percent = random_below(&seed, 3) * 12;
+    uint64_t far_percent = random_below(&seed, 60), weak_percent = random_below(&seed, 4) * 20;
     bool huge = !random_below(&seed, 8);
     toy_begin(toy, count, (count + TOY_CLASSES) * (uint64_t)MOST_SLOTS);
     for (ClassId class = 1; class <= TOY_CLASSES; ++class) {
@@ -96,7 +96,7 @@ static inline void toy_random(Toy *toy, uint64_t seed, Node most_objects) {
         toy_run(toy, count + class, &toy->common[class], 1, 0);
     }
     for (Node node = ROOT; node < count; node++) {
-        size_t strong = 1 + random_below(&seed, degree);
+        size_t strong = node == ROOT ? MOST_SLOTS - 2 : 1 + random_below(&seed, degree);
         size_t weak = node != ROOT && random_below(&seed, 100) < weak_percent
                           ? 1 + random_below(&seed, 2)
                           : 0;

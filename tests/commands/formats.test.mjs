@@ -18,7 +18,7 @@ function nodeSnapshot() {
 const RUNTIMES = [
   ['hprof', false, () => jvm().dump('Contents')],
   ['v8', false, nodeSnapshot],
-  ['dart', skip, () => snapshotOf(planted)],
+  ['dart', skip, () => snapshotOf(planted, 20000)],
 ];
 const sum = (rows, key) => rows.reduce((total, row) => total + row[key], 0);
 const flatten = (nodes) => nodes.flatMap((node) => [node, ...flatten(node.children)]);

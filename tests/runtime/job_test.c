@@ -261,7 +261,7 @@ TEST(times_add_up_by_phase_without_rounding) {
     hh_report_free(report);
 
     for (int i = 0; i < 2 * HH_MAX_PHASES; i++) {
-        char name[16];
+        char name[24];
         snprintf(name, sizeof name, "pass %d", i);
         hh_job_phase(job, name);
     }

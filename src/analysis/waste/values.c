@@ -50,7 +50,7 @@ static bool enter(Hashing *hashing, Node node, Error *error) {
     Values *values = hashing->values;
     const Graph *graph = &values->heap->graph;
     values->marks[node] |= MARK_SEEN;
-    Visit visit = {{{node, NO_NODE, UINT32_MAX, RUN_OWN}, graph_run(graph, node), graph},
+    Visit visit = {edges_out_of(graph, node),
                    mix_in(mix_in(0, heap_class_id(values->heap, node)), values->hashes[node]),
                    .is_string = heap_is(values->heap, node, TRAIT_STRING)};
     return vec_push(&hashing->stack, "search", error, visit);

@@ -13,10 +13,6 @@ typedef struct {
     Node last_source;
 } RefScan;
 
-static EdgeWalk edges_out_of(const Graph *graph, Node node) {
-    return (EdgeWalk){{node, NO_NODE, UINT32_MAX, RUN_OWN}, graph_run(graph, node), graph};
-}
-
 static bool start(Scan *scan, const Lookup *lookup, sqlite3_value *key) {
     RefScan *self = (RefScan *)scan;
     const Analysis *analysis = scan->session->inquiry->analysis;

@@ -180,10 +180,16 @@ bool class_extends(const Hprof *hprof, ClassId class, ClassId ancestor) {
     return class != 0;
 }
 
-/* From the top of the hierarchy down, so that a subclass can't hide a field of the JDK's. */
+/* From the top of the hierarchy down, so that a subclass can't hide a field of the JDK's. Of
+ * Reference's own only the referent counts: its `next` is not the one of a WeakHashMap's entry. */
 const JavaField *field_named(const JavaClass *class, const char *name) {
-    for (uint32_t at = class->field_count; at--;)
-        if (!strcmp(class->fields[at].name, name)) return &class->fields[at];
+    uint32_t referent = class->slots.weak_field;
+    ClassId reference = referent < class->field_count ? class->fields[referent].owner : 0;
+    for (uint32_t at = class->field_count; at--;) {
+        const JavaField *field = &class->fields[at];
+        if ((field->owner != reference || at == referent) && !strcmp(field->name, name))
+            return field;
+    }
     return NULL;
 }
 
