@@ -66,11 +66,25 @@ void abi_keep_marked(Snapshot *snapshot, const bool *marked) {
 int abi_member_order(const void *left, const void *right) {
     const AbiMember *a = left, *b = right;
     int order = COMPARE(a->flags & MEMBER_SPACE, b->flags & MEMBER_SPACE);
+    if (!order) order = COMPARE((uint8_t)a->name[0], (uint8_t)b->name[0]);
     return order || a->name == b->name ? order : strcmp(a->name, b->name);
 }
 
+/* Most classes have a handful of members, for which qsort's overhead is the main cost. */
+static void sort_members(AbiMember *members, size_t count) {
+    enum { FEW = 16 };
+    if (count > FEW) qsort(members, count, sizeof *members, abi_member_order);
+    for (size_t next = 1; count <= FEW && next < count; next++) {
+        AbiMember member = members[next];
+        size_t at = next;
+        for (; at && abi_member_order(&members[at - 1], &member) > 0; at--)
+            members[at] = members[at - 1];
+        members[at] = member;
+    }
+}
+
 uint32_t abi_join_members(AbiMember *members, size_t count) {
-    sort_items(members, count, sizeof *members, abi_member_order);
+    sort_members(members, count);
     uint32_t kept = 0;
     for (size_t at = 0; at < count; at++) {
         AbiMember *last = kept ? &members[kept - 1] : NULL, next = members[at];

@@ -16,7 +16,10 @@ enum { NO_NAME, NEW_NAME, FIRST_SLOT };
 enum { SLOTS = 16381 };
 
 typedef struct {
+    XXH3_state_t checksum;
     Encoding *out;
+    FILE *file; /* if set, `out` is only a buffer for it */
+    uint64_t written;
     Error *error;
     bool failed;
     const char *recent[SLOTS];
@@ -115,19 +118,49 @@ static void prefetch_ahead(const AbiClasses *classes, size_t at) {
         __builtin_prefetch(near->members[member].name);
 }
 
-bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error *error) {
-    Encoder encoder = {out, .error = error};
-    put_bytes(&encoder, magic, sizeof magic);
-    put_number(&encoder, FORMAT_VERSION);
-    put_number(&encoder, stage);
-    put_number(&encoder, classes->count);
-    for (size_t at = 0; at < classes->count && !encoder.failed; at++) {
+static void flush(Encoder *encoder) {
+    Encoding *out = encoder->out;
+    XXH3_64bits_update(&encoder->checksum, out->items, out->count);
+    if (!encoder->file) return;
+    encoder->written += fwrite(out->items, 1, out->count, encoder->file);
+    out->count = 0;
+}
+
+static bool put_all(Encoder *encoder, const AbiClasses *classes, AbiStage stage) {
+    enum { BUFFER_SIZE = 256 << 10 };
+    XXH3_64bits_reset(&encoder->checksum);
+    put_bytes(encoder, magic, sizeof magic);
+    put_number(encoder, FORMAT_VERSION);
+    put_number(encoder, stage);
+    put_number(encoder, classes->count);
+    for (size_t at = 0; at < classes->count && !encoder->failed; at++) {
         prefetch_ahead(classes, at);
-        put_class(&encoder, &classes->items[at], at ? classes->items[at - 1].name : "");
-        if (stage == STAGE_UNLINKED) put_unlinked_part(&encoder, &classes->items[at]);
+        put_class(encoder, &classes->items[at], at ? classes->items[at - 1].name : "");
+        if (stage == STAGE_UNLINKED) put_unlinked_part(encoder, &classes->items[at]);
+        if (encoder->file && encoder->out->count >= BUFFER_SIZE) flush(encoder);
     }
-    if (!encoder.failed) put_hash(&encoder, hash_bytes(encoding_bytes(out)));
-    return !encoder.failed;
+    if (encoder->failed) return false;
+    flush(encoder);
+    put_hash(encoder, XXH3_64bits_digest(&encoder->checksum));
+    if (encoder->file) flush(encoder);
+    return !encoder->failed;
+}
+
+bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error *error) {
+    return put_all(&(Encoder){.out = out, .error = error}, classes, stage);
+}
+
+bool abi_save(const Snapshot *snapshot, const char *path, uint64_t *size, Error *error) {
+    Output output;
+    if (!output_open(&output, path, error)) return false;
+    Encoding buffer = {0};
+    Encoder encoder = {.out = &buffer, .file = output.file, .error = error};
+    bool saved =
+        put_all(&encoder, &snapshot->classes, STAGE_LINKED) && output_commit(&output, error);
+    *size = encoder.written;
+    output_discard(&output);
+    vec_free(&buffer);
+    return saved;
 }
 
 typedef struct {

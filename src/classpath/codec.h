@@ -26,6 +26,9 @@ typedef VEC(uint8_t) Encoding;
 /* Appends to an empty `out`. */
 bool abi_encode(const AbiClasses *classes, AbiStage stage, Encoding *out, Error *error);
 
+/* Writes a snapshot file without holding all of it, and gives its size. For the main thread. */
+bool abi_save(const Snapshot *snapshot, const char *path, uint64_t *size, Error *error);
+
 /* Appends to `classes`. Threads may do this at once, each as its own `worker`. */
 bool abi_decode(Workspace *workspace, unsigned worker, Bytes bytes, AbiStage stage,
                 AbiClasses *classes, Error *error);

@@ -32,6 +32,7 @@ void draft_free(Draft *draft) {
     vec_free(&draft->members);
     vec_free(&draft->links);
     vec_free(&draft->private_fields);
+    vec_free(&draft->anonymous);
     text_free(&draft->name);
 }
 

@@ -23,6 +23,8 @@ typedef struct {
     CodeHasher code; /* made when first needed */
     AbiMember borrower;
     Text name;
+
+    VEC(uint64_t) anonymous; /* see abi_known_anonymous */
 } Draft;
 
 void draft_begin(Draft *draft, AbiClass *type, Bytes bytes);

@@ -11,6 +11,7 @@
 #ifndef __clang_analyzer__
 #define XXH_INLINE_ALL
 #endif
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 #include "classpath/bytes.h"

@@ -1,11 +1,8 @@
 /* The classpath is read in waves of a few entries, which bounds the open files and the memory for
- * their directories. A wave passes through these steps:
- *   1. its entries are listed, or found in the cache;
- *   2. their classes claim their names, in the order of the classpath;
- *   3. the classes that won are read, in batches, so that one large jar fills all cores;
- *   4. they join the snapshot;
- *   5. its entries are closed.
- * Steps 1, 3 and 5 of three successive waves run in parallel, and the others on the main thread. So
+ * their directories. A wave passes through four steps, and four successive waves take theirs at
+ * once: list     its entries are listed, or found in the cache; claim    their classes claim their
+ * names, in the order of the classpath; read     the classes that won are read, in batches, so that
+ * one large jar fills all cores; collect  they join the snapshot, and the entries are closed. So
  * neither the result nor any message depends on timing.
  */
 #include "classpath/scan.h"
@@ -18,7 +15,7 @@
 #include "classpath/link.h"
 #include "classpath/summary.h"
 
-enum { WAVE_ENTRIES = 32, WAVE_BYTES = 24 << 20, BATCH_CLASSES = 64, BATCH_BYTES = 1 << 20 };
+enum { WAVE_ENTRIES = 32, WAVE_BYTES = 16 << 20, BATCH_CLASSES = 128, BATCH_BYTES = 1 << 20 };
 
 typedef struct {
     const ClasspathEntry *entry;
@@ -30,14 +27,15 @@ typedef struct {
 } Input;
 
 typedef struct {
-    Input items[WAVE_ENTRIES];
-    size_t count;
-} Wave;
-
-typedef struct {
     Input *input;
     size_t from, to;
 } Batch;
+
+typedef struct {
+    Input items[WAVE_ENTRIES];
+    size_t count;
+    VEC(Batch) batches;
+} Wave;
 
 typedef struct {
     _Alignas(64) Draft draft;
@@ -48,8 +46,7 @@ typedef struct {
     ScanSetting *setting;
     Snapshot *snapshot;
     IntMap claims; /* for each name and release, the first entry that has it */
-    Wave *listing, *reading, *closing;
-    VEC(Batch) batches;
+    Wave *listing, *claiming, *reading, *collecting;
     Worker *workers;
 } Scan;
 
@@ -103,7 +100,7 @@ static bool needs_reading(const Input *input, size_t at) {
     return input->cached == CACHE_MISS || (input->cached == NOT_CACHED && !input->shadowed[at]);
 }
 
-static bool plan_batches(Scan *scan, Input *input, Error *error) {
+static bool plan_batches(Wave *wave, Input *input, Error *error) {
     for (size_t at = 0; at < input->classes.count;) {
         size_t from = at, count = 0, bytes = 0;
         for (; at < input->classes.count && count < BATCH_CLASSES && bytes < BATCH_BYTES; at++) {
@@ -111,28 +108,46 @@ static bool plan_batches(Scan *scan, Input *input, Error *error) {
             count++;
             bytes += input->container.items.items[at].stored_size;
         }
-        if (count && !vec_push(&scan->batches, "listings", error, (Batch){input, from, at}))
+        if (count && !vec_push(&wave->batches, "listings", error, (Batch){input, from, at}))
             return false;
     }
     return true;
 }
 
-static bool read_batch(Worker *worker, Batch batch, Error *error) {
-    Container *container = &batch.input->container;
+static bool read_items(Worker *worker, Input *input, const ClassItem *const *items, size_t count,
+                       Error *error) {
+    Container *container = &input->container;
     hh_arena *scratch = worker->draft.scratch;
-    const ClassItem *items[BATCH_CLASSES] = {0};
     Bytes bytes[BATCH_CLASSES];
-    size_t count = 0;
-    for (size_t at = batch.from; at < batch.to; at++)
-        if (needs_reading(batch.input, at)) items[count++] = &container->items.items[at];
-    if (!container_fetch(container, items, count, scratch, bytes, error)) return false;
+    if (count && !container_fetch(container, items, count, scratch, bytes, error)) return false;
     hh_mark fetched = hh_arena_mark(scratch);
     for (size_t at = 0; at < count; at++) {
-        AbiClass *type = &batch.input->classes.items[items[at] - container->items.items];
+        AbiClass *type = &input->classes.items[items[at] - container->items.items];
         if (!container_unpack(container, items[at], worker->inflater, scratch, &bytes[at], error) ||
             !abi_summarize(&worker->draft, bytes[at], type, error))
             return false;
         hh_arena_rollback(scratch, fetched);
+    }
+    return true;
+}
+
+/* Classes that look anonymous wait for the others, which may tell that they are. */
+static bool read_batch(Worker *worker, Batch batch, Error *error) {
+    Input *input = batch.input;
+    abi_forget_anonymous(&worker->draft);
+    for (int late = false; late <= true; late++) {
+        const ClassItem *items[BATCH_CLASSES] = {0};
+        size_t count = 0;
+        for (size_t at = batch.from; at < batch.to; at++) {
+            if (!needs_reading(input, at)) continue;
+            const ClassItem *item = &input->container.items.items[at];
+            if (late != (!item->release && abi_may_be_anonymous(item->class_name))) continue;
+            if (late && abi_known_anonymous(&worker->draft, item->class_name))
+                input->classes.items[at].flags = CLASS_IRRELEVANT;
+            else
+                items[count++] = item;
+        }
+        if (!read_items(worker, input, items, count, error)) return false;
     }
     return true;
 }
@@ -194,11 +209,16 @@ static void update_cache(ScanSetting *setting, const Input *input) {
     setting->warn(setting->context, warning.message);
 }
 
-static bool collect(Scan *scan, const Input *input, Error *error) {
+/* What only the main thread may do for an entry that has been read. */
+static bool conclude(Scan *scan, const Input *input, Error *error) {
     if (!container_check_unchanged(&input->container, error))
         return fail_within(error, "%s", input->entry->path);
     warn_of_oddities(scan, input);
     update_cache(scan->setting, input);
+    return true;
+}
+
+static bool collect(Scan *scan, const Input *input, Error *error) {
     AbiLevel level = input->entry->level;
     bool coarse =
         level == LEVEL_CLASS || (level == LEVEL_AUTO && !container_is_folder(&input->container));
@@ -233,47 +253,63 @@ static void close_wave(Wave *wave) {
         vec_free(&input->classes);
         column_free(input->shadowed);
     }
+    vec_free(&wave->batches);
 }
+
+static bool claim_wave(Scan *scan, Wave *wave, Error *error) {
+    for (Input *input = wave->items; input < wave->items + wave->count; input++)
+        if (!claim_names(scan, input, error) || !plan_batches(wave, input, error)) return false;
+    return true;
+}
+
+static bool collect_wave(Scan *scan, Wave *wave, Error *error) {
+    for (size_t at = 0; at < wave->count; at++)
+        if (!collect(scan, &wave->items[at], error)) return false;
+    close_wave(wave);
+    return true;
+}
+
+enum { COLLECT_TASK, CLAIM_TASK, FIRST_LIST_TASK };
 
 /* The batches come last, since they are the smallest tasks and even out the end. */
 static bool run_task(void *context, size_t task, unsigned worker, Error *error) {
     Scan *scan = context;
-    if (task > scan->listing->count)
-        return read_as(scan, worker, scan->batches.items[task - scan->listing->count - 1], error);
-    if (task == scan->listing->count) {
-        close_wave(scan->closing);
-        return true;
-    }
+    if (task == COLLECT_TASK) return collect_wave(scan, scan->collecting, error);
+    if (task == CLAIM_TASK) return claim_wave(scan, scan->claiming, error);
+    task -= FIRST_LIST_TASK;
+    if (task >= scan->listing->count)
+        return read_as(scan, worker, scan->reading->batches.items[task - scan->listing->count],
+                       error);
     Input *input = &scan->listing->items[task];
     return list_input(scan, input, worker, error) || fail_within(error, "%s", input->entry->path);
 }
 
 static bool advance_waves(Scan *scan, Error *error) {
     progress_phase("read classes");
-    if (!parallel_for(scan->listing->count + 1 + scan->batches.count, run_task, scan, error))
-        return false;
-    progress_phase("shadow");
+    size_t tasks = FIRST_LIST_TASK + scan->listing->count + scan->reading->batches.count;
+    if (!parallel_for(tasks, run_task, scan, error)) return false;
+    progress_phase("update cache");
     for (size_t at = 0; at < scan->reading->count; at++)
-        if (!collect(scan, &scan->reading->items[at], error)) return false;
-    Wave *empty = scan->closing;
-    scan->closing = scan->reading;
-    scan->reading = scan->listing;
+        if (!conclude(scan, &scan->reading->items[at], error)) return false;
+    Wave *empty = scan->collecting;
+    scan->collecting = scan->reading;
+    scan->reading = scan->claiming;
+    scan->claiming = scan->listing;
     scan->listing = empty;
-    scan->batches.count = 0;
-    for (size_t at = 0; at < scan->reading->count; at++)
-        if (!claim_names(scan, &scan->reading->items[at], error) ||
-            !plan_batches(scan, &scan->reading->items[at], error))
-            return false;
     return true;
+}
+
+static bool waves_remain(const Scan *scan) {
+    return scan->claiming->count || scan->reading->count || scan->collecting->count;
 }
 
 bool abi_scan(ScanSetting *setting, const ClasspathEntry *entries, size_t count, Snapshot *snapshot,
               Error *error) {
     Worker workers[MAX_WORKERS] = {0};
-    Wave waves[3] = {0};
-    Scan scan = {setting, snapshot, {0}, &waves[0], &waves[1], &waves[2], .workers = workers};
+    Wave waves[4] = {0};
+    Scan scan = {setting, snapshot, {0}, &waves[0], &waves[1], &waves[2], &waves[3], workers};
     bool scanned = jar_cache_prepare(&setting->cache, error);
-    for (size_t opened = 0; scanned && (opened < count || scan.reading->count);) {
+    for (size_t opened = 0; scanned && (opened < count || waves_remain(&scan));) {
         scanned =
             opened == count || open_wave(scan.listing, entries + opened, count - opened, error);
         opened += scan.listing->count;
@@ -285,7 +321,6 @@ bool abi_scan(ScanSetting *setting, const ClasspathEntry *entries, size_t count,
         hh_arena_destroy(worker->draft.scratch);
         libdeflate_free_decompressor(worker->inflater);
     }
-    vec_free(&scan.batches);
     intmap_free(&scan.claims);
     return scanned && abi_link(setting->workspace, snapshot, error);
 }

@@ -12,15 +12,48 @@ typedef struct {
     unsigned flags;
 } InnerRow;
 
-static InnerRow inner_row(ClassFile *file, Bytes name) {
+static Bytes inner_rows(ClassFile *file) {
     const Attribute *table = classfile_attribute(file->attributes, ATTRIBUTE_INNER_CLASSES);
     Scanner in = scanner_on(table ? table->content : BYTES(""));
     Bytes rows = scan_bytes(&in, table ? INNER_ROW_SIZE * scan_u2(&in) : 0);
     classfile_check(file, &in);
+    return rows;
+}
+
+static InnerRow inner_row(ClassFile *file, Bytes name) {
+    Bytes rows = inner_rows(file);
     for (const uint8_t *row = rows.data; row < rows.data + rows.size; row += INNER_ROW_SIZE)
         if (bytes_equal(classfile_class_name(file, load_u2(row)), name))
             return (InnerRow){true, load_u2(row + 2), load_u2(row + 4), load_u2(row + 6)};
     return (InnerRow){0};
+}
+
+static void note_anonymous(Draft *draft) {
+    enum { MOST_NOTED = 256 };
+    Bytes rows = inner_rows(&draft->file);
+    Error error;
+    for (const uint8_t *row = rows.data; row < rows.data + rows.size; row += INNER_ROW_SIZE) {
+        if (load_u2(row + 4) || draft->anonymous.count == MOST_NOTED) continue;
+        uint64_t hash = hash_bytes(classfile_class_name(&draft->file, load_u2(row)));
+        draft->file.out_of_memory |= !vec_push(&draft->anonymous, "class files", &error, hash);
+    }
+}
+
+bool abi_may_be_anonymous(Bytes name) {
+    size_t end = name.size;
+    while (end && name.data[end - 1] >= '0' && name.data[end - 1] <= '9') end--;
+    return end && end < name.size && name.data[end - 1] == '$';
+}
+
+bool abi_known_anonymous(const Draft *draft, Bytes name) {
+    uint64_t hash = hash_bytes(name);
+    FOR_EACH (known, &draft->anonymous)
+        if (*known == hash) return true;
+    return false;
+}
+
+void abi_forget_anonymous(Draft *draft) {
+    draft->anonymous.count = 0;
 }
 
 /* A `$` may also be a part of a name, so only the rows of InnerClasses tell what is nested. Returns
@@ -126,6 +159,8 @@ static void add_everything(Draft *draft) {
     ClassAttributes attributes = jvm_class_attributes(file);
     bool local = read_nesting(file, row, &type->nesting) ||
                  classfile_attribute(file->attributes, ATTRIBUTE_ENCLOSING_METHOD);
+    if (!attributes.metadata.size && !type->release && file->major <= NEWEST_CLASS_VERSION)
+        note_anonymous(draft);
     if (local && !attributes.metadata.size) {
         type->flags |= CLASS_IRRELEVANT;
         return;

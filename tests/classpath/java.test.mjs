@@ -50,6 +50,7 @@ testEdits({
     public static class D extends B {} }`, ['A.B.C#x']),
   outer_note: one('«¦@Deprecated» public class A { public static class B {} }', ['#A', 'A#B']),
   dollar: one('class A$B { «int¦long» x; static class C$D { «int¦long» y; } }', ['A$B#x', 'A$B.C$D#y']),
+  looks_anonymous: one('class A { Object x = new Object() {}; } class A$7 { «int¦long» y; }', ['A$7#y']),
   unicode: one('public class A { «int¦long» größe, 𝒜; }', ['A#größe', 'A#𝒜']),
   class_removed: { files: { 'A.java': 'public class A {}', '«B.java¦»': 'public class B {}' }, symbols: ['#B'], spared: ['#A'] },
   package_note: {

@@ -1,6 +1,6 @@
 #include "cli/abi/request.h"
 
-#include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "base/progress.h"
@@ -46,9 +46,17 @@ static void add_stats(Request *request) {
             human_bytes(shared).text);
 }
 
-bool request_answer(Call *call, Answer *answer, hh_cache *memory, Error *error) {
-    /* libzip converts the date of every entry, and without TZ each of those asks the kernel. */
+static void suit_libzip(void) {
+    /* It converts the date of every entry, and without TZ each of those asks the kernel. */
     if (!getenv("TZ")) setenv("TZ", "UTC0", true);
+#ifdef M_ARENA_MAX
+    /* With a heap for each thread, every heap would grow to hold the largest jar's directory. */
+    mallopt(M_ARENA_MAX, 3);
+#endif
+}
+
+bool request_answer(Call *call, Answer *answer, hh_cache *memory, Error *error) {
+    suit_libzip();
     Request request = {call, .in_worker = memory != NULL};
     request.scan = (ScanSetting){
         &request.workspace, {option_text(call, "cache", NULL), memory}, warn, &call->result};
@@ -105,12 +113,10 @@ bool request_check_output(const Request *request, Error *error) {
 }
 
 bool request_save(Request *request, const Snapshot *snapshot, Error *error) {
-    progress_phase("encode");
-    const char *path = option_text(request->call, "output", NULL);
-    Encoding file = {0};
-    bool saved = abi_encode(&snapshot->classes, STAGE_LINKED, &file, error);
     progress_phase("save");
-    saved = saved && encoding_write(&file, path, error);
+    const char *path = option_text(request->call, "output", NULL);
+    uint64_t size;
+    if (!abi_save(snapshot, path, &size, error)) return false;
     uint64_t members = 0;
     FOR_EACH (type, &snapshot->classes) members += type->member_count;
     Result *result = &request->call->result;
@@ -118,7 +124,6 @@ bool request_save(Request *request, const Snapshot *snapshot, Error *error) {
     result_add(result, (Heading){"classes", "Classes", TYPE_COUNT},
                cell_integer(snapshot->classes.count));
     result_add(result, (Heading){"members", "Members", TYPE_COUNT}, cell_integer(members));
-    result_add(result, (Heading){"bytes", "Size", TYPE_BYTES}, cell_integer(file.count));
-    vec_free(&file);
-    return saved;
+    result_add(result, (Heading){"bytes", "Size", TYPE_BYTES}, cell_integer(size));
+    return true;
 }
