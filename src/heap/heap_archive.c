@@ -17,7 +17,8 @@ static void archive_graph(Graph *graph, const Graph *lender, const Heap *heap, A
         archive_column(archive, "slots", graph->slots, slots);
     archive_column(archive, "weak holders", graph->weak_holders, bitmap_words(nodes));
     if (!archive_is_restoring(archive)) return;
-    graph->slot_capacity = graph->slots_taken = slots;
+    graph->slot_capacity = slots;
+    graph->slots_taken = slots;
     graph->kinds = graph->shape_count ? heap->kinds : NULL;
 }
 
