@@ -23,8 +23,9 @@ static void add_spaces(Text *text, uint64_t *seed) {
 
 /* Numbers of every length, closed by a bracket. */
 static void write_numbers(Text *text, uint64_t *values, size_t count, uint64_t *seed) {
+    uint64_t long_one_in = 1 + random_below(seed, 40);
     for (size_t at = 0; at < count; at++) {
-        unsigned bits = (unsigned)random_below(seed, random_below(seed, 8) ? 32 : 64);
+        unsigned bits = (unsigned)random_below(seed, random_below(seed, long_one_in) ? 26 : 64);
         values[at] = random_below(seed, UINT64_MAX) >> (63 - bits);
         add_spaces(text, seed);
         text_format(text, "%ju", (uintmax_t)values[at]);

@@ -47,11 +47,12 @@ static bool is_among(const char *name, const char *const *names) {
 }
 
 static uint32_t traits_of_object(const Load *load, Node node) {
-    static const char *const collections[] = {"Array", "Map", "Set", "WeakMap", "WeakSet", NULL};
+    static const char *const collections[] = {"Map", "Set", "WeakMap", "WeakSet", NULL};
     static const char *const wrappers[] = {"ArrayBuffer", "SharedArrayBuffer", "Promise", "WeakRef",
                                            NULL};
     const char *name = name_of(load->snapshot, node);
     if (load->snapshot->roles[node] == ROLE_CONTEXT) return TRAIT_SCAFFOLD;
+    if (!strcmp(name, "Array")) return TRAIT_CONTAINER | TRAIT_COLLECTION | TRAIT_ARRAY;
     if (is_among(name, collections)) return TRAIT_CONTAINER | TRAIT_COLLECTION;
     if (is_among(name, wrappers) || v8_follow(load->heap, node, "buffer")) return TRAIT_CONTAINER;
     if (v8_follow(load->heap, node, "table")) return TRAIT_COLLECTION; /* a subclass */

@@ -98,13 +98,14 @@ bool v8_entries(Cursor *cursor, Node node, Slice *slice, CollectionEntries *out)
 
 static bool array_occupancy(const Heap *heap, Node array, Occupancy *out) {
     const Snapshot *snapshot = snapshot_of(heap);
-    Node store = v8_follow(heap, array, "elements");
-    uint64_t capacity = v8_store_slots(heap, store), length = 0, index;
+    uint64_t length = 0, index;
     FOR_EACH_EDGE (walk, &heap->graph, array) {
         Label label = label_of(snapshot, walk.edge);
         if (label_type(label) == EDGE_ELEMENT && v8_label_index(snapshot, label, &index))
             length = MAX(length, index + 1);
     }
+    Node store = v8_follow(heap, array, "elements");
+    uint64_t capacity = v8_store_slots(heap, store);
     if (length > capacity || (store && !length)) return false;
     *out = (Occupancy){length, capacity, (capacity - length) * snapshot->pointer_bytes};
     return true;

@@ -38,13 +38,14 @@ static Link owned_by(LinkKind kind, const char *owner, const char *name) {
     return (Link){kind, owner, owner, name};
 }
 
-static Link link_from_property(const Snapshot *snapshot, Node from, const char *name) {
+static Link link_from_property(const Heap *heap, Node from, const char *name) {
+    const Snapshot *snapshot = snapshot_of(heap);
     if (!strcmp(name, "__proto__")) return (Link){LINK_VM, .name = name};
     if (snapshot->roles[from] == ROLE_GLOBAL) return owned_by(LINK_STATIC, "global", name);
     if (snapshot->roles[from] == ROLE_DICTIONARY) return (Link){LINK_INSIDE, .name = element};
     if (snapshot->types[from] == NODE_CLOSURE && *name_of(snapshot, from))
         return owned_by(LINK_STATIC, name_of(snapshot, from), name);
-    return (Link){LINK_FIELD, .name = name};
+    return (Link){heap_is(heap, from, TRAIT_ARRAY) ? LINK_INSIDE : LINK_FIELD, .name = name};
 }
 
 static const char *root_name(const Snapshot *snapshot, Edge edge) {
@@ -65,7 +66,7 @@ Link v8_link(const Heap *heap, Edge edge) {
     const char *name = edge_name(heap, edge, label);
     switch (label_type(label)) {
     case EDGE_PROPERTY:
-        return link_from_property(snapshot, edge.from, name);
+        return link_from_property(heap, edge.from, name);
     case EDGE_CONTEXT:
         return owned_by(LINK_FIELD, name_of(snapshot, edge.from), name);
     case EDGE_FROM_TABLE: {

@@ -111,7 +111,9 @@ static bool sweep(const Graph *graph, uint64_t *reached, Error *error) {
                 Node to = *slot & ~LAST_SLOT;
                 if (bitmap_has(reached, to)) continue;
                 bitmap_add(reached, to);
-                if (to < front) ok = ok && vec_push(&passed, "search", error, to);
+                if (to > front) continue;
+                __builtin_prefetch(&graph->slots[graph->first[to]]);
+                ok = ok && vec_push(&passed, "search", error, to);
             }
         }
     }
