@@ -27,6 +27,7 @@ const show = (id, ...flags) => json('show', file, id, ...flags);
 const fieldsOf = (object) => Object.fromEntries(object.fields.map((field) => [field.name, field]));
 const [{ id: sampleId }] = json('instances', file, 'Sample').instances;
 const sample = fieldsOf(show(sampleId));
+const elementsOf = (object) => object.fields.filter(({ index }) => index !== null).map(({ index, value }) => `${index}: ${value}`);
 const entriesOf = ({ id }) => show(id).entries.map((entry) => [entry.key_id === sample.key.id ? 'KEY' : entry.key, entry.value ?? entry.class]);
 
 test('constants and strings are shown by value', () => {
@@ -37,7 +38,7 @@ test('constants and strings are shown by value', () => {
 });
 
 test('numbers are shown if the snapshot has them, under the same ids', () => {
-  assert.deepEqual(json('show', withNumbers, sample.real.id).entries.map(({ value }) => String(value)), ['2.5', 'x']);
+  assert.deepEqual(elementsOf(json('show', withNumbers, sample.real.id)), ['0: 2.5', '1: x']);
 });
 
 test('a property is not confused with V8\'s own field of that name', () => {
@@ -65,8 +66,8 @@ test('collections list their entries', () => {
 });
 
 test('an element keeps its index, though those before it are not in the snapshot', () => {
-  assert.deepEqual(entriesOf(sample.list).map(String), ['0,a', '2,c']);
-  assert.deepEqual(entriesOf(sample.sparse).map(String), ['1700000000,far']);
+  assert.deepEqual(elementsOf(show(sample.list.id)), ['0: a', '2: c']);
+  assert.deepEqual(elementsOf(show(sample.sparse.id)), ['1700000000: far']);
 });
 
 test('a weak reference is named, and marked as weak', () => {

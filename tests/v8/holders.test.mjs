@@ -1,7 +1,7 @@
 // Leaks planted in a real Node process, and what the report blames for them.
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { json, knownFailure, text, tsv } from '../support/heaphound.mjs';
+import { json, text, tsv } from '../support/heaphound.mjs';
 import { encode, save, sketch, takeSnapshots } from './snapshots.mjs';
 
 // Each pile is a buffer of 1 MiB in each of a few records, so the file stays small. The snapshot is
@@ -51,7 +51,7 @@ for (const flags of [[], ['--roots', 'user']]) {
   });
 }
 
-knownFailure('plain objects inside each other are no chain', 'they have one class, Object', () => {
+test('plain objects inside each other are no chain', () => {
   const { nodes, add, link, global } = sketch();
   const state = link(global, 'property', 'state', add('object', 'Object', 32));
   const cache = link(state, 'property', 'cache', add('object', 'Object', 32));

@@ -46,12 +46,18 @@ static bool is_among(const char *name, const char *const *names) {
     return *names != NULL;
 }
 
+static const char *plain_name(const Load *load, Node node) {
+    if (!bitmap_has(load->plain.words, node)) return NULL;
+    return load->class_names[ranked_before(&load->plain, node)];
+}
+
 static uint32_t traits_of_object(const Load *load, Node node) {
     static const char *const collections[] = {"Map", "Set", "WeakMap", "WeakSet", NULL};
     static const char *const wrappers[] = {"ArrayBuffer", "SharedArrayBuffer", "Promise", "WeakRef",
                                            NULL};
     const char *name = name_of(load->snapshot, node);
     if (load->snapshot->roles[node] == ROLE_CONTEXT) return TRAIT_SCAFFOLD;
+    if (!strcmp(name, "Object")) return plain_name(load, node) ? 0 : TRAIT_MIXED;
     if (!strcmp(name, "Array")) return TRAIT_CONTAINER | TRAIT_COLLECTION | TRAIT_ARRAY;
     if (is_among(name, collections)) return TRAIT_CONTAINER | TRAIT_COLLECTION;
     if (is_among(name, wrappers) || v8_follow(load->heap, node, "buffer")) return TRAIT_CONTAINER;
@@ -108,11 +114,6 @@ static void add_object_name(Text *text, const char *name) {
     const char *space = *tag == '<' ? strchr(tag, ' ') : NULL;
     text_add_bytes(text, name, space ? (size_t)(space - name) : strlen(name));
     if (space) text_add(text, ">");
-}
-
-static const char *plain_name(const Load *load, Node node) {
-    if (!bitmap_has(load->plain.words, node)) return NULL;
-    return load->class_names[ranked_before(&load->plain, node)];
 }
 
 static void spell_class(const Load *load, Node node, Text *text) {

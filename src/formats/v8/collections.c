@@ -1,4 +1,4 @@
-/* collections.c - the entries of arrays, Maps, Sets and their weak kin.
+/* collections.c - the entries of Maps, Sets and their weak kin, and how full they and arrays are.
  *
  * A snapshot has only references. A small integer, a hole and `undefined` leave no trace in a
  * store, so an entry that consists of those alone is missing here.
@@ -64,27 +64,9 @@ static void list_table(Cursor *cursor, Node store, Table table, Slice *slice,
     }
 }
 
-/* An element has its index as its key, since those before it may be missing. */
-static void list_elements(Cursor *cursor, Node array, Slice *slice, CollectionEntries *out) {
-    const Snapshot *snapshot = snapshot_of(cursor->heap);
-    uint64_t index;
-    FOR_EACH_EDGE (walk, &cursor->heap->graph, array) {
-        Label label = label_of(snapshot, walk.edge);
-        if (label_type(label) != EDGE_ELEMENT || !v8_label_index(snapshot, label, &index) ||
-            !slice_takes_next(slice))
-            continue;
-        Value key = {VALUE_INTEGER, .integer = (int64_t)index};
-        cursor_push(cursor, out, (CollectionEntry){key, reference_to(walk.edge.to)});
-    }
-}
-
 bool v8_entries(Cursor *cursor, Node node, Slice *slice, CollectionEntries *out) {
     const Heap *heap = cursor->heap;
     slice->total = 0;
-    if (is_object_named(snapshot_of(heap), node, "Array")) {
-        list_elements(cursor, node, slice, out);
-        return true;
-    }
     if (snapshot_of(heap)->types[node] != NODE_OBJECT) return false;
     Node store = v8_follow(heap, node, "table");
     Table table = measure_table(heap, store);

@@ -83,12 +83,10 @@ Link v8_link(const Heap *heap, Edge edge) {
 void v8_members(Cursor *cursor, Node node, Slice *slice, Members *out) {
     const Heap *heap = cursor->heap;
     const Snapshot *snapshot = snapshot_of(heap);
-    bool has_entries = is_object_named(snapshot, node, "Array");
     slice->total = 0;
     FOR_EACH_EDGE (walk, &heap->graph, node) {
+        if (!slice_takes_next(slice)) continue;
         Label label = label_of(snapshot, walk.edge);
-        if ((has_entries && label_type(label) == EDGE_ELEMENT) || !slice_takes_next(slice))
-            continue;
         Member member = {.value = {VALUE_OBJECT, .node = walk.edge.to},
                          .is_weak = label_type(label) == EDGE_WEAK};
         if (label_type(label) == EDGE_HIDDEN || !is_slot(snapshot, label, &member.index))
