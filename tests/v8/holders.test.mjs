@@ -51,6 +51,19 @@ for (const flags of [[], ['--roots', 'user']]) {
   });
 }
 
+test('the variables of blocks and ES modules have names that no closure decides', () => {
+  const [modules] = takeSnapshots(`
+    function setUp(label) {
+      { const inBlock = [new Uint8Array(1 << 22)]; globalThis.use = function use() { return [label, inBlock]; }; }
+    }
+    setUp('a');
+    import('./store.mjs').then((store) => { globalThis.read = store.read; setImmediate(snapshot); });`, [], {
+    'store.mjs': 'const inModule = [new Uint8Array(1 << 23)]; export function read() { return inModule; }',
+  });
+  assert.deepEqual(json('report', modules).suspects.slice(0, 2).map((suspect) => suspect.held_by),
+    ['(store.mjs).inModule', 'setUp.inBlock']);
+});
+
 test('plain objects inside each other are no chain', () => {
   const { nodes, add, link, global } = sketch();
   const state = link(global, 'property', 'state', add('object', 'Object', 32));

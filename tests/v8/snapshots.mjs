@@ -14,9 +14,11 @@ export function save(contents) {
   return file;
 }
 
-/** Runs a program as app.js. Each time that it calls snapshot(), the list given back gets a file. */
-export function takeSnapshots(program, flags = []) {
+/** Runs a program as app.js, beside the other files given.
+ * Each time that it calls snapshot(), the list given back gets a file. */
+export function takeSnapshots(program, flags = [], others = {}) {
   const home = fs.mkdtempSync(path.join(folder, 'app-'));
+  for (const [name, source] of Object.entries(others)) fs.writeFileSync(path.join(home, name), source);
   fs.writeFileSync(path.join(home, 'app.js'),
     `${program}\nfunction snapshot() { require('v8').writeHeapSnapshot(); }\n`);
   must(process.env.HEAPHOUND_NODE ?? process.execPath, [...flags, 'app.js'], { cwd: home });

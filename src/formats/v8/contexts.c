@@ -1,8 +1,9 @@
 /* contexts.c - names each context after the function that declares its variables.
  *
  * All contexts of one scope share a ScopeInfo, whose strings are the names of the variables and
- * then, for a function, its own name. A scope without a name is called after a function that
- * captures it if it is a block, and otherwise after its script.
+ * then, for a function, its own name. A block takes the name of the context around it, and what
+ * still has no name is called after its script. So a name never depends on which closures are
+ * alive, and two snapshots agree on it.
  */
 #include <string.h>
 
@@ -25,21 +26,40 @@ static uint64_t variable_count(const Load *load, Node context) {
 /* The string with the function's name, which may be empty. NO_NODE for a block, and for the few
  * functions whose contexts have a slot that is no variable. */
 static Node declared_name(const Load *load, Node context, Node scope) {
+    enum { NAMES_IN_TABLE_FROM = 75 };
     const Snapshot *snapshot = load->snapshot;
     uint64_t variables = variable_count(load, context);
+    bool may_have_table = variables >= NAMES_IN_TABLE_FROM;
     Node found = NO_NODE;
     FOR_EACH_EDGE (walk, &load->heap->graph, scope) {
         Node to = walk.edge.to;
         if (edge_type(snapshot, walk.edge) != EDGE_HIDDEN) continue;
-        /* A scope with many variables has their names in a table instead. */
-        if (snapshot->types[to] != NODE_STRING)
+        if (snapshot->types[to] != NODE_STRING) {
+            if (!may_have_table) break; /* what follows are a module's exports */
             variables = 0;
-        else if (variables)
+        } else if (variables) {
             variables--;
-        else if (!found || !*name_of(snapshot, found))
+        } else if (!found || !*name_of(snapshot, found)) {
             found = to;
+        }
+        may_have_table = false;
     }
     return found;
+}
+
+/* A node with the name of the nearest function that has this context or one around it. */
+static Node find_namesake(const Namer *namer, Node context) {
+    enum { MOST_BLOCKS = 32 };
+    const Load *load = namer->load;
+    for (int blocks = 0; blocks < MOST_BLOCKS && load->snapshot->roles[context] == ROLE_CONTEXT;
+         blocks++) {
+        Node scope = v8_follow(load->heap, context, "scope_info");
+        Node namesake = declared_name(load, context, scope);
+        if (!namesake) namesake = (Node)intmap_get(&namer->declarers, scope);
+        if (namesake) return namesake;
+        context = v8_follow(load->heap, context, "previous");
+    }
+    return NO_NODE;
 }
 
 /* `(server.js)`. */
@@ -70,9 +90,7 @@ static bool name_context(Namer *namer, Node context, Error *error) {
     if (!name) return false;
     if (!*name) {
         Node captor = (Node)intmap_get(&namer->captors, scope ? scope : context);
-        Node namesake = declared_name(load, context, scope);
-        if (!namesake) namesake = (Node)intmap_get(&namer->declarers, scope);
-        if (!namesake) namesake = captor;
+        Node namesake = find_namesake(namer, context);
         if (namesake && *name_of(snapshot, namesake))
             *name = snapshot->names[namesake] + 1;
         else if (!name_after_script(namer, captor, name, error))
