@@ -42,6 +42,7 @@ endif()
 find_package(PkgConfig REQUIRED)
 
 add_parts(src)
+include(cmake/Package.cmake)
 if(HEAPHOUND_TESTS)
   enable_testing()
   include(cmake/Tests.cmake)

@@ -1,24 +1,37 @@
-# Every file commands/NAME.c defines `const Command NAME_command`. This writes the list of them.
-file(GLOB command_files CONFIGURE_DEPENDS commands/*.c)
-set(command_list "")
-foreach(file IN LISTS command_files)
-  get_filename_component(name ${file} NAME_WE)
-  string(APPEND command_list "COMMAND(${name})\n")
-endforeach()
-file(CONFIGURE OUTPUT command_list.h CONTENT "${command_list}")
-
+# All but main.c and the list of commands is a library, so a program links only what it lists.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(heaphound ${sources})
-set_target_properties(heaphound PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-target_include_directories(heaphound PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(heaphound PRIVATE HEAPHOUND_VERSION="${PROJECT_VERSION}")
+list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c ${CMAKE_CURRENT_SOURCE_DIR}/command.c)
+add_library(cli STATIC ${sources})
+target_compile_definitions(cli PUBLIC HEAPHOUND_VERSION="${PROJECT_VERSION}")
+pkg_check_modules(cli_packages REQUIRED IMPORTED_TARGET GLOBAL jansson sqlite3 libmicrohttpd)
+target_link_libraries(cli PUBLIC render formats analysis attach watch classpath
+                      PkgConfig::cli_packages)
 
-pkg_check_modules(cli_packages REQUIRED IMPORTED_TARGET jansson sqlite3 libmicrohttpd)
-target_link_libraries(heaphound PRIVATE render PkgConfig::cli_packages)
-foreach(part IN ITEMS formats analysis attach watch classpath)
-  target_link_libraries(heaphound PRIVATE $<TARGET_NAME_IF_EXISTS:${part}>)
-endforeach()
+# add_command_program(NAME [WITHOUT word...]): a program with all commands but those that begin with
+# one of the words. Every file commands/NAME.c defines `const Command NAME_command`.
+function(add_command_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "" WITHOUT)
+  set(folder ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+  file(GLOB commands CONFIGURE_DEPENDS RELATIVE ${folder}/commands ${folder}/commands/*.c)
+  foreach(word IN LISTS program_WITHOUT)
+    list(FILTER commands EXCLUDE REGEX "^${word}[._]")
+  endforeach()
+  list(TRANSFORM commands REPLACE "(.*)\\.c" "COMMAND(\\1)\n")
+  list(JOIN commands "" command_list)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/${name}.generated)
+  file(CONFIGURE OUTPUT ${generated}/command_list.h CONTENT "${command_list}")
+  list(JOIN program_WITHOUT " and " lacks)
 
+  add_executable(${name} ${folder}/main.c ${folder}/command.c)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(${name} PRIVATE ${generated}
+                             $<TARGET_PROPERTY:cli,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${name} PRIVATE HEAPHOUND_VERSION="${PROJECT_VERSION}"
+                             "HEAPHOUND_LACKS=\"$<$<BOOL:${lacks}>: (built without ${lacks})>\"")
+endfunction()
+
+add_command_program(heaphound)
+target_link_libraries(heaphound PRIVATE cli)
 install(TARGETS heaphound)
 
 # The name under which heaphound is a compiler launcher.

@@ -7,7 +7,9 @@
 #include "base/progress.h"
 #include "base/stats.h"
 #include "cli/call.h"
+#include "cli/completion.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 
 static void end_without_leftovers(int signal_number) {
     outputs_abandon();
@@ -78,6 +80,19 @@ static int help(int count, char **words) {
     return STATUS_DONE;
 }
 
+/* False if the word isn't one of the options that stand alone. */
+static bool describe_self(const char *word) {
+    if (!strcmp(word, "--version"))
+        puts("heaphound " HEAPHOUND_VERSION HEAPHOUND_LACKS);
+    else if (!strcmp(word, "--manual"))
+        print_manual(stdout);
+    else if (!strcmp(word, "--completion"))
+        print_completion(stdout);
+    else
+        return false;
+    return true;
+}
+
 /* A word that could be a file, or an option of `report`, and not a mistyped command. */
 static bool may_begin_report(const char *word) {
     return word[0] == '-' || strpbrk(word, "./") || access(word, F_OK) == 0;
@@ -91,10 +106,7 @@ int main(int count, char **words) {
         print_overview(stderr);
         return STATUS_UNUSABLE;
     }
-    if (!strcmp(words[1], "--version")) {
-        puts("heaphound " HEAPHOUND_VERSION);
-        return STATUS_DONE;
-    }
+    if (describe_self(words[1])) return STATUS_DONE;
     if (asks_for_help(words[1])) return help(count - 2, words + 2);
 
     int used;
@@ -107,7 +119,9 @@ int main(int count, char **words) {
     if (command && may_begin_report(words[1])) return run_command(command, count, words);
 
     Error error;
-    error_set(&error, "'%s' is neither a command nor a file; see 'heaphound --help'", words[1]);
+    error_set(&error,
+              "'%s' is neither a command nor a file; see 'heaphound --help'" HEAPHOUND_LACKS,
+              words[1]);
     tell_user("", error.message);
     return STATUS_UNUSABLE;
 }
