@@ -42,6 +42,7 @@ typedef struct {
     Histogram classes, all_classes; /* without and with the unreachable objects */
     Instances instances;
     Inbound inbound;
+    struct Shortcuts *shortcuts; /* NULL, unless its user sets it; see shortcuts.h */
 } Analysis;
 
 bool analysis_need(Analysis *analysis, unsigned needs, Error *error);

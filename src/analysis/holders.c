@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/shortcuts.h"
+
 enum {
     LONGEST_CHAIN_LINK = 8, /* references from one cell of a chain to the next */
     MOST_KEYS = 8,          /* a thread local's key can be held through its own value */
@@ -85,10 +87,14 @@ void holder_finder_free(HolderFinder *finder) {
 
 bool holder_of(const Analysis *analysis, Node node, Holder *out, Error *error) {
     *out = (Holder){{LINK_ROOT}};
-    HolderFinder finder = {analysis};
-    bool ok =
-        !analysis->reach.parents[node] || find_holder(&finder, edge_to(analysis, node), out, error);
-    holder_finder_free(&finder);
+    if (!analysis->reach.parents[node]) return true;
+    Shortcuts *shared = analysis->shortcuts;
+    HolderFinder own = {analysis};
+    Edge edge = edge_to(analysis, node);
+    if (shared) pthread_mutex_lock(&shared->holders_lock);
+    bool ok = find_holder(shared ? &shared->holders : &own, edge, out, error);
+    if (shared) pthread_mutex_unlock(&shared->holders_lock);
+    holder_finder_free(&own);
     return ok;
 }
 

@@ -1,5 +1,7 @@
 #include "analysis/paths.h"
 
+#include "analysis/shortcuts.h"
+
 enum { LONGEST_CYCLE = 32 };
 
 Edge edge_to(const Analysis *analysis, Node node) {
@@ -22,7 +24,8 @@ const Frame *frame_of(const Heap *heap, Edge edge) {
 /* A path before folding. */
 typedef struct {
     const Heap *heap;
-    Nodes upwards; /* from `last.from` to the root */
+    Shortcuts *shortcuts;
+    Nodes upwards; /* from `last.from` to the root, or to a milestone */
     Edge last;
     uint64_t *keys; /* from the root down */
 } Trail;
@@ -63,8 +66,31 @@ static Step best_fold(const uint64_t *keys, size_t count) {
     return best;
 }
 
-static bool fold(const Trail *trail, Path *out, Error *error) {
-    for (size_t at = 0, count = trail->upwards.count; at < count;) {
+static bool leave_milestones(const Trail *trail, size_t at, const Path *path, Step fold,
+                             Error *error) {
+    const Node *run = &vec_last(&trail->upwards) - at;
+    return !trail->shortcuts ||
+           milestones_leave(trail->shortcuts, path, fold.cycle, run, fold.repeat, error);
+}
+
+/* Adds to the cycle that `path` ends with the further rounds that the trail begins with. */
+static Step go_on_round(const Trail *trail, Path *path, uint32_t cycle) {
+    Step *steps = path->items + path->count - cycle;
+    size_t end = 0;
+    for (; end < trail->upwards.count; end++) {
+        const Step *step = &steps[end % cycle];
+        if (trail->keys[end] != step_key(trail->heap, step->edge.from, step->link)) break;
+    }
+    Step more = {.repeat = (uint32_t)(end / cycle), .cycle = cycle};
+    for (uint32_t member = 0; member < cycle; member++) steps[member].repeat += more.repeat;
+    return more;
+}
+
+/* `open_cycle` is the length of the cycle that `out` ends with at a milestone, or 0. */
+static bool fold(const Trail *trail, uint32_t open_cycle, Path *out, Error *error) {
+    Step more = open_cycle ? go_on_round(trail, out, open_cycle) : (Step){0};
+    if (open_cycle && !leave_milestones(trail, 0, out, more, error)) return false;
+    for (size_t at = (size_t)more.cycle * more.repeat, count = trail->upwards.count; at < count;) {
         Step fold = best_fold(trail->keys + at, count - at);
         for (uint32_t member = 0; member < fold.cycle; member++) {
             Edge edge = edge_at(trail, at + member);
@@ -72,19 +98,22 @@ static bool fold(const Trail *trail, Path *out, Error *error) {
                          member ? 0 : fold.cycle};
             if (!vec_push(out, "paths", error, step)) return false;
         }
+        if (!leave_milestones(trail, at, out, fold, error)) return false;
         at += (size_t)fold.cycle * fold.repeat;
     }
     return true;
 }
 
 bool path_through(const Analysis *analysis, Edge last, Path *out, Error *error) {
-    Trail trail = {analysis->heap, .last = last};
+    Trail trail = {analysis->heap, analysis->shortcuts, .last = last};
+    uint32_t open_cycle = 0;
     bool ok = true;
-    for (Node node = last.from; ok && node; node = analysis->reach.parents[node])
-        ok = vec_push(&trail.upwards, "paths", error, node);
+    for (Node node = last.from; ok && node && !open_cycle; node = analysis->reach.parents[node])
+        ok = vec_push(&trail.upwards, "paths", error, node) &&
+             (!trail.shortcuts || milestone_recall(trail.shortcuts, node, out, &open_cycle, error));
     ok = ok && (trail.keys = COLUMN_NEW("paths", trail.upwards.count, uint64_t, error));
     if (ok) find_keys(&trail);
-    ok = ok && fold(&trail, out, error);
+    ok = ok && fold(&trail, open_cycle, out, error);
     vec_free(&trail.upwards);
     column_free(trail.keys);
     return ok;

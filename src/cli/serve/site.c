@@ -134,7 +134,9 @@ bool site_load(Site *site, Error *error) {
                    error))
         return false;
     progress_phase("merge");
-    if (!heap_map_init(&site->map, &site->dump.analysis, error)) return false;
+    if (!shortcuts_init(&site->shortcuts, &site->dump.analysis, error) ||
+        !heap_map_init(&site->map, &site->dump.analysis, error))
+        return false;
     /* The first page asks for these. The map opens the large nodes, which are the slow ones. */
     static const char *const first_routes[] = {"map", "report"};
     for (size_t at = 0; at < COUNT_OF(first_routes); at++) {
@@ -148,6 +150,7 @@ bool site_load(Site *site, Error *error) {
 void site_free(Site *site) {
     hh_cache_destroy(site->answers);
     heap_map_free(&site->map);
+    shortcuts_free(&site->shortcuts);
     if (site->dump.path) dump_close(&site->dump);
     sem_destroy(&site->costly_turns);
 }

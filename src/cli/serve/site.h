@@ -10,11 +10,13 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
+#include "analysis/shortcuts.h"
 #include "cli/heap/heap_map.h"
 
 typedef struct {
     Call *call; /* of `serve` */
     Dump dump;
+    Shortcuts shortcuts;
     HeapMap map;
     atomic_bool ready; /* set it after site_load; until then only the route `status` answers */
     hh_cache *answers;
