@@ -27,7 +27,27 @@ static bool next_row(RowStream *stream, Row *row) {
     return true;
 }
 
+/* Looks only at the instances, which an analysis that has these columns can. */
+static bool look_up_places(const Inquiry *inquiry, Places *places, Error *error) {
+    const Heap *heap = inquiry->heap;
+    const Analysis *analysis = inquiry->analysis;
+    uint64_t *classes = bitmap_new("search", heap->classes.count, error);
+    bool ok = classes && lookup_classes(heap, inquiry->call->operands[1], classes, error);
+    for (uint32_t shape = 0; ok && shape < heap->shapes.count; shape++) {
+        if (!bitmap_has(classes, heap->shapes.items[shape].class)) continue;
+        NodeSpan span = instances_of_shape(&analysis->instances, shape);
+        ok = vec_reserve(places, (size_t)(span.end - span.next), "ranking", error);
+        for (; ok && span.next < span.end; span.next++)
+            if (analysis->places[*span.next])
+                places->items[places->count++] = analysis->places[*span.next];
+    }
+    column_free(classes);
+    return ok;
+}
+
 static bool find_places(const Inquiry *inquiry, Places *places, Error *error) {
+    if (inquiry->analysis->instances.nodes && inquiry->analysis->places)
+        return look_up_places(inquiry, places, error);
     const Tree *tree = &inquiry->analysis->tree;
     uint64_t *instances = lookup_instances(inquiry->heap, inquiry->call->operands[1], error);
     bool ok = instances != NULL;

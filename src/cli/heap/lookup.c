@@ -97,7 +97,7 @@ static bool select_range(void *context, size_t from, size_t to, unsigned worker,
     return true;
 }
 
-static bool select_classes(const Heap *heap, const char *pattern, uint64_t *classes, Error *error) {
+bool lookup_classes(const Heap *heap, const char *pattern, uint64_t *classes, Error *error) {
     Fit best = FIT_NONE;
     for (size_t id = 1; id < heap->classes.count; id++) {
         Fit fit = class_fit(pattern, &heap->classes.items[id]);
@@ -113,7 +113,7 @@ static bool select_classes(const Heap *heap, const char *pattern, uint64_t *clas
 
 uint64_t *lookup_instances(const Heap *heap, const char *pattern, Error *error) {
     Selection selection = {heap, bitmap_new("search", heap->classes.count, error)};
-    bool ok = selection.classes && select_classes(heap, pattern, selection.classes, error) &&
+    bool ok = selection.classes && lookup_classes(heap, pattern, selection.classes, error) &&
               (selection.nodes = bitmap_new("search", heap->graph.count, error)) &&
               parallel_ranges(heap->graph.count, select_range, &selection, error);
     column_free(selection.classes);
@@ -127,7 +127,7 @@ bool lookup_object_or_class(const Heap *heap, const char *text, Node *node, Erro
         return lookup_object(heap, text, node, error);
     uint64_t *classes = bitmap_new("search", heap->classes.count, error);
     bool ok = classes &&
-              select_classes(heap, starts_with(text, "class ") ? text + 6 : text, classes, error);
+              lookup_classes(heap, starts_with(text, "class ") ? text + 6 : text, classes, error);
     *node = NO_NODE;
     for (size_t id = 1; ok && id < heap->classes.count; id++) {
         const HeapClass *class = &heap->classes.items[id];

@@ -18,6 +18,9 @@ typedef enum { FIT_NONE, FIT_GLOB, FIT_ENDING, FIT_EXACT } Fit;
 
 Fit name_fit(const char *pattern, const char *name);
 
+/* Adds the classes that the pattern names to an empty bitmap. */
+bool lookup_classes(const Heap *heap, const char *pattern, uint64_t *classes, Error *error);
+
 /* A new bitmap of the instances of the classes that the pattern names. */
 uint64_t *lookup_instances(const Heap *heap, const char *pattern, Error *error);
 
