@@ -81,6 +81,7 @@ const Command serve_command = {
             {"port", OPTION_COUNT, "N", "the port to listen on (default: any that is free)"},
             {"listen", OPTION_TEXT, "ADDRESS", "the IP address to listen on (default: 127.0.0.1)"},
             {"allow-host", OPTION_TEXT, "NAME", "a host name that the URL may have"},
+            {"time-limit", OPTION_TIME, "TIME", "for one SQL query (default: 20s)"},
             {"format", OPTION_CHOICE, "text|json", "how to write the URL"},
             {0}},
     .shared_options = heap_options,

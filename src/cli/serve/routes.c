@@ -37,7 +37,7 @@ static const Route routes[] = {
     {"retained", "id", {"class", "field"}, .is_costly = true},
     {"threads"},
     {"waste", .is_costly = true},
-    {"sql", "query", .imposed = "--time-limit=10", .is_costly = true},
+    {"sql", "query", .is_timed = true, .is_costly = true},
     {"map", NULL, {"at"}, .command = &merged_tree, .answer = answer_map},
     {"merged", NULL, {"at", "from"}, .command = &merged_tree, .answer = answer_merged},
 };
@@ -96,7 +96,8 @@ bool order_from(Order *order, const Site *site, const Route *route, const Reques
             !add_option(order, route, request->parameters[at].name, request->parameters[at].value,
                         error))
             return false;
-    if (route->imposed) text_format(words, "%s%c", route->imposed, '\0');
+    if (route->is_timed)
+        text_format(words, "--time-limit=%s%c", option_text(site->call, "time-limit", "20s"), '\0');
     if (option_given(site->call, "redact")) text_format(words, "--redact%c", '\0');
     text_format(words, "--format=%s%c--%c%s%c", order->for_page ? "text" : "json", '\0', '\0',
                 site->dump.path, '\0');

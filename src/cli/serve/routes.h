@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     const char *operand;    /* the parameter that gives the operands after the dump; or NULL */
     const char *options[5]; /* the others that it takes, besides `format` and `top` */
-    const char *imposed;    /* an option that it always has; or NULL */
+    bool is_timed;          /* it gets the server's --time-limit */
     bool is_costly;         /* it can take seconds, and memory in proportion to the dump */
 
     /* For a route that is no command, or that doesn't answer with the command's `question`. */
