@@ -16,7 +16,7 @@ const KEPT_PAGES = 30, POLL_MS = 150;
 /** @returns {Record<string, View>} */
 function availableViews() {
   const maps = { map: { draw: mapView, tab: 'Map' }, tree: { draw: treeView, tab: 'Tree' } };
-  if (embedded?.command === 'diff') return { '': { draw: diffView, tab: 'Growth' }, ...embedded.data.map && maps };
+  if (embedded?.command === 'diff') return { '': { draw: diffView, tab: 'Growth' }, ...embedded.data.map && embedded.data.old_map && maps };
   if (embedded && !embedded.data.map) return { '': { draw: async () => plainPage(/** @type {Result} */ (embedded)) } };
   const shared = {
     '': { draw: overviewView, tab: 'Overview' },

@@ -125,7 +125,7 @@ export async function diffView({ table }) {
       h('span', 'muted', ` from ${humanBytes(totals.old_bytes)} to ${humanBytes(totals.new_bytes)}`)),
     ...grown.map(({ data }) => h('p', 'verdict', className(data.held_by), ' holds ', drawChange(data.retained_delta),
       data.old ? `, ${humanBytes(data.new)} in all.` : ', all of it new.')),
-    diff.data.map && section('Where it grew', drawIcicle(await wholeMap(), LEVELS_IN_OVERVIEW)),
+    diff.data.map && diff.data.old_map && section('Where it grew', drawIcicle(await wholeMap(), LEVELS_IN_OVERVIEW)),
     ...oneTableAtATime(without(diff, 'totals'), table),
   ];
 }

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/findings/diff_tables.h"
 #include "cli/findings/listing_table.h"
+#include "cli/heap/html_report.h"
 
 typedef struct {
     Call *call;
@@ -63,7 +64,8 @@ static bool add_side(Comparison *comparison, Side side, Error *error) {
         dump_open(&dump, comparison->call, comparison->call->operands[side], NEED_REACH, error);
     if (ok)
         ok = set_format(comparison, side, dump.heap.reader->format, error) &&
-             add_dump(comparison, side, &dump, error);
+             add_dump(comparison, side, &dump, error) &&
+             add_html_map(comparison->call, &dump, side == OLD ? "old_map" : "map", error);
     else if (dump_is_listing(&dump))
         ok = set_format(comparison, side, "histogram", error) &&
              add_listing(comparison, side, &dump, error);
@@ -103,7 +105,7 @@ static void describe(Comparison *comparison) {
     if (totals[OLD].has_holders != totals[NEW].has_holders)
         result_warn(result, "a class histogram has no references, so only classes are compared");
     if (option_given(call, "fail-over")) add_gate(call, &comparison->diff);
-    add_diff_tables(result, &comparison->diff, call_top(call));
+    add_diff_tables(result, &comparison->diff, html_top(call));
 }
 
 static bool run(Call *call, Error *error) {
@@ -112,7 +114,7 @@ static bool run(Call *call, Error *error) {
               add_side(&comparison, NEW, error) && diff_finish(&comparison.diff, error);
     if (ok) describe(&comparison);
     diff_free(&comparison.diff);
-    return ok && call_emit(call, error);
+    return ok && fit_html_page(call, error) && call_emit(call, error);
 }
 
 const Command diff_command = {

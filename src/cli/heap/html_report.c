@@ -18,13 +18,20 @@ static bool is_html(const Call *call) {
     return option_is(call, "format", "html");
 }
 
-bool add_html_map(Inquiry *inquiry, const char *key, Error *error) {
-    if (!is_html(inquiry->call)) return true;
-    HeapMap map;
-    bool ok = heap_map_init(&map, inquiry->analysis, error) &&
-              add_map_outline(inquiry, key, &map, &map.root, MAP_ROWS, error);
+size_t html_top(const Call *call) {
+    return is_html(call) && !option_given(call, "top") ? SIZE_MAX : call_top(call);
+}
+
+bool add_html_map(Call *call, Dump *dump, const char *key, Error *error) {
+    if (!is_html(call)) return true;
+    HeapMap map = {0};
+    Inquiry inquiry;
+    inquiry_begin(&inquiry, call, dump);
+    bool ok = analysis_need(&dump->analysis, NEED_TREE, error) &&
+              heap_map_init(&map, &dump->analysis, error) &&
+              add_map_outline(&inquiry, key, &map, &map.root, MAP_ROWS, error);
     heap_map_free(&map);
-    return ok;
+    return inquiry_end(&inquiry, ok ? error : &(Error){0}) && ok;
 }
 
 /* Turns a stream into rows, which can be measured and cut. */
@@ -61,7 +68,8 @@ static bool add_section(Inquiry *inquiry, char *name, char *top, Error *error) {
 
 bool add_html_extras(Inquiry *inquiry, Error *error) {
     return !is_html(inquiry->call) ||
-           (add_html_map(inquiry, "map", error) && add_section(inquiry, "classes", "0", error) &&
+           (add_html_map(inquiry->call, inquiry->dump, "map", error) &&
+            add_section(inquiry, "classes", "0", error) &&
             add_section(inquiry, "threads", "1000", error) &&
             add_section(inquiry, "waste", "200", error) && fit_html_page(inquiry->call, error));
 }
