@@ -56,7 +56,7 @@ const uint8_t *window_refill(Window *window, uint64_t offset, size_t size, Error
     window->length = 0;
     if (!window->bytes || length > window->capacity) {
         window_free(window);
-        window->capacity = MAX(length, window->read_ahead);
+        window->capacity = MAX(length, MIN(window->read_ahead, window->source->size));
         window->bytes = column_new("input", window->capacity + WINDOW_SLACK, 1, error);
         if (!window->bytes) return NULL;
     }

@@ -5,7 +5,8 @@
 #include "base/parallel.h"
 
 /* Writers take slots a block at a time. A long run gets a range of its own instead, so that at most
- * a sixteenth of each block goes unused. */
+ * a sixteenth of each block goes unused. A writer's first block is short, for a small heap's sake.
+ */
 enum { BLOCK_SLOTS = 1 << 16, LONG_RUN = BLOCK_SLOTS / 16 };
 
 static size_t all_nodes(const Graph *graph) {
@@ -28,7 +29,8 @@ static bool widen_if_needed(Graph *graph, uint64_t capacity, Error *error) {
 bool graph_init(Graph *graph, Node count, uint64_t most_slots, Error *error) {
     graph->count = count;
     graph->slots_taken = 1;
-    graph->slot_capacity = most_slots + most_slots / 8 + (parallel_workers() + 2ULL) * BLOCK_SLOTS;
+    graph->slot_capacity =
+        most_slots + most_slots / 8 + (parallel_workers() + 2ULL) * (LONG_RUN + BLOCK_SLOTS);
     return widen_if_needed(graph, graph->slot_capacity, error) &&
            (graph->first = COLUMN_NEW("references", all_nodes(graph), uint32_t, error)) &&
            (graph->weak_holders = bitmap_new("references", all_nodes(graph), error)) &&
@@ -38,7 +40,7 @@ bool graph_init(Graph *graph, Node count, uint64_t most_slots, Error *error) {
 
 uint32_t *graph_more_room(GraphWriter *writer, size_t slots, Error *error) {
     Graph *graph = writer->graph;
-    size_t wanted = slots > LONG_RUN ? slots : BLOCK_SLOTS;
+    size_t wanted = slots > LONG_RUN ? slots : writer->end ? BLOCK_SLOTS : LONG_RUN;
     uint64_t first = atomic_fetch_add(&graph->slots_taken, wanted);
     if (first + wanted > graph->slot_capacity) {
         error_set(error, "there are more references than were counted; did the file change?");
