@@ -10,6 +10,7 @@ DEB_PACKAGES=(dpkg-shlibdeps:dpkg-dev file:file)
 DEMO_PACKAGES=(javac:default-jdk-headless)
 TEST_PACKAGES=(libcmocka-dev node:nodejs npm:npm c++:g++ clang:clang make:make cargo:cargo
     zstd:zstd ccache:ccache valgrind:valgrind nm:binutils chromium:chromium man:man-db)
+FUZZ_PACKAGES=(clang:clang libclang-rt-dev libcmocka-dev node:nodejs c++:g++)
 LINT_PACKAGES=(git:git clang-format:clang-format clang-tidy:clang-tidy shellcheck:shellcheck
     libapr1-dev libmimalloc-dev libglib2.0-dev)
 

@@ -11,10 +11,13 @@ export const project = fileURLToPath(new URL('../..', import.meta.url));
 export const binary = process.env.HEAPHOUND ?? path.join(project, 'build/heaphound');
 export const sanitized = Boolean(process.env.HEAPHOUND_SANITIZE);
 
+const scratchFolders = [];
+process.on('exit', () => scratchFolders.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true })));
+
 /** A folder that goes when the test file ends. */
 export function scratch() {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-test-'));
-  process.on('exit', () => fs.rmSync(folder, { recursive: true, force: true }));
+  scratchFolders.push(folder);
   return folder;
 }
 
