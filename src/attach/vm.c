@@ -110,6 +110,8 @@ bool vm_heap_used(Vm *vm, uint64_t limit, uint64_t *bytes, Error *error) {
 }
 
 bool vm_heap_may_exceed(const Vm *vm, uint64_t bytes) {
+    /* Only by asking does a session learn that Node wants to exit, and waits for it to end. */
+    if (vm->inspector.socket.open) return true;
     ProcessStatus status;
     return process_status(&vm->process, &status) && status.data > bytes;
 }

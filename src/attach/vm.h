@@ -87,8 +87,8 @@ typedef struct {
     uint64_t pause_nanos; /* from the request to the answer */
 } Capture;
 
-/* Writes the heap to an open Output, which the caller then commits or discards. Node's memory about
- * doubles meanwhile. */
+/* Writes the heap to an open Output, which the caller then commits or discards. Meanwhile Node
+ * takes several times its heap in extra memory. */
 bool vm_capture(Vm *vm, const CaptureOptions *options, Output *output, Capture *capture,
                 Error *error);
 

@@ -96,5 +96,6 @@ uint64_t counted_heap_max(const Text *counters) {
     const char *collector = counter_text(counters, "sun.gc.collector.0.name");
     bool shared = collector && (starts_with(collector, "G1") || starts_with(collector, "Z") ||
                                 starts_with(collector, "Shenandoah"));
-    return shared ? MAX(young, old) : young + old;
+    /* G1 adds 8 bytes for each of its spaces, so that tools never see an empty one. */
+    return (shared ? MAX(young, old) : young + old) / 1024 * 1024;
 }

@@ -187,15 +187,19 @@ bool read_limit_hits(Parser *parser, const char *line) {
     return true;
 }
 
-/* The columns before the method are time, id, flags and, under tiered compilation, tier. */
+/* The columns before the method are time, id, flags and, under tiered compilation, tier. An id
+ * can be as small as a tier, but stands further from the method. */
 static void read_skip_columns(const char *line, const char *at, Compilation *skip) {
+    enum { TIER_TO_METHOD = 8 };
+    bool has_near_number =
+        strcspn(at - MIN(at - line, TIER_TO_METHOD), "0123456789") < TIER_TO_METHOD;
     uint64_t numbers[2] = {0};
     for (size_t found = 0; found < COUNT_OF(numbers); found++) {
         while (at > line && strchr(" %sb!n", at[-1])) at--;
         while (at > line && isdigit((unsigned char)at[-1])) at--;
         skip_number(&(const char *){at}, &numbers[found]);
     }
-    bool tiered = numbers[0] <= 4;
+    bool tiered = has_near_number && numbers[0] <= 4;
     skip->compiler = tiered && numbers[0] < 4 ? "c1" : "c2";
     skip->id = numbers[tiered];
 }

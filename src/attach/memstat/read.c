@@ -25,14 +25,20 @@ static void clean_line(const char *bytes, size_t length, char *line) {
     *end = '\0';
 }
 
-/* Only the last line of a log can lack its end, and then a number or a name may be cut short. */
+/* Only the last line of a log can lack its end, and then a number or a name may be cut short. A
+ * whole entry has closed both parentheses of its signature, and ends with a blank or a bracket. */
+static bool is_cut_short(const char *line, char last) {
+    const char *signature = strstr(line, "((");
+    if (!signature || strstr(line, "SKIPPED")) return false;
+    return strchr(signature, ')') == strrchr(signature, ')') || !strchr(" )]", last);
+}
+
 static bool read_line(Parser *parser, const char *bytes, size_t length, bool ended) {
     char line[LONGEST_LINE + 1];
     clean_line(bytes, length, line);
     /* Most lines of JDK 25 are of a timeline, and every entry names a method. */
     bool has_method = strstr(line, "::") != NULL;
-    if (!ended && has_method && strstr(line, "((") && bytes[length - 1] != ' ' &&
-        !strchr(")]", bytes[length - 1]) && !strstr(line, "SKIPPED"))
+    if (!ended && has_method && is_cut_short(line, bytes[length - 1]))
         return parser->statistic->unreadable++, true;
     if (has_method && !(read_limit_hits(parser, line) && read_skip(parser, line))) return false;
     if ((has_method || parser->pending_count) && !read_usage(parser, line)) return false;

@@ -18,20 +18,25 @@ static bool send_call(Inspector *inspector, const Wait *wait, const char *method
     return sent;
 }
 
+static bool fail_exited(Inspector *inspector, Error *error) {
+    inspector->opened_by_us = false; /* it goes with the process */
+    return fail(error, "it exited");
+}
+
 /* Sets `*result` if the message answers the last call. */
 static bool take_message(Inspector *inspector, const json_t *message, const EventSink *sink,
                          json_t **result, Error *error) {
     const char *event = json_string_value(json_object_get(message, "method"));
-    if (event && !strcmp(event, "NodeRuntime.waitingForDisconnect")) {
-        inspector->opened_by_us = false; /* it goes with the process */
-        return fail(error, "it exited");
-    }
+    if (event && !strcmp(event, "NodeRuntime.waitingForDisconnect"))
+        return fail_exited(inspector, error);
     if (event)
         return !sink || sink->take(sink->context, event, json_object_get(message, "params"), error);
     if (json_integer_value(json_object_get(message, "id")) != inspector->last_id) return true;
     *result = json_incref(json_object_get(message, "result"));
     const char *why =
         json_string_value(json_object_get(json_object_get(message, "error"), "message"));
+    if (why && strstr(why, "Cannot find") && strstr(why, "context"))
+        return fail_exited(inspector, error);
     return *result || fail(error, "its inspector refused: %s", why ? why : "no reason given");
 }
 
@@ -51,13 +56,19 @@ static json_t *await_result(Inspector *inspector, const Wait *wait, const EventS
     return result;
 }
 
-/* An exiting Node waits for its sessions to end, so we ask to be told. */
+/* An exiting Node waits for its sessions to end, so we ask to be told. One that began to exit
+ * before it heard that never tells, but has no context left to evaluate anything in. */
 static bool begin_session(Inspector *inspector, const Wait *wait, Error *error) {
-    return inspector->socket.open ||
-           (doorway_enter(wait, &inspector->socket, &inspector->port, &inspector->opened_by_us,
-                          error) &&
-            send_call(inspector, wait, "NodeRuntime.notifyWhenWaitingForDisconnect",
-                      "{\"enabled\":true}", error));
+    if (inspector->socket.open) return true;
+    bool asked = doorway_enter(wait, &inspector->socket, &inspector->port, &inspector->opened_by_us,
+                               error) &&
+                 send_call(inspector, wait, "NodeRuntime.notifyWhenWaitingForDisconnect",
+                           "{\"enabled\":true}", error) &&
+                 send_call(inspector, wait, "Runtime.evaluate", "{\"expression\":\"0\"}", error);
+    json_t *result = asked ? await_result(inspector, wait, NULL, error) : NULL;
+    bool begun = result != NULL;
+    json_decref(result);
+    return begun;
 }
 
 json_t *inspector_call(Inspector *inspector, const Wait *wait, const char *method,
@@ -67,10 +78,14 @@ json_t *inspector_call(Inspector *inspector, const Wait *wait, const char *metho
     return sent ? await_result(inspector, wait, sink, error) : NULL;
 }
 
+bool inspector_post(Inspector *inspector, const Wait *wait, const char *method, Error *error) {
+    return begin_session(inspector, wait, error) && send_call(inspector, wait, method, "{}", error);
+}
+
 json_t *inspector_evaluate(Inspector *inspector, const Wait *wait, const char *expression,
                            Error *error) {
-    json_t *request =
-        json_pack("{ss sb sb}", "expression", expression, "returnByValue", true, "silent", true);
+    json_t *request = json_pack("{ss sb sb sb}", "expression", expression, "includeCommandLineAPI",
+                                true, "returnByValue", true, "silent", true);
     char *parameters = json_dumps(request, JSON_COMPACT);
     json_decref(request);
     if (!parameters) return (void)fail_no_memory(error), NULL;

@@ -25,7 +25,11 @@ typedef struct {
 json_t *inspector_call(Inspector *inspector, const Wait *wait, const char *method,
                        const char *parameters, const EventSink *sink, Error *error);
 
-/* The value of a JavaScript expression, which runs on top of whatever the main thread is doing. */
+/* A call whose answer, and the events that it causes, the next inspector_call passes over. */
+bool inspector_post(Inspector *inspector, const Wait *wait, const char *method, Error *error);
+
+/* The value of a JavaScript expression, which runs on top of whatever the main thread is doing.
+ * It may use `require`. */
 json_t *inspector_evaluate(Inspector *inspector, const Wait *wait, const char *expression,
                            Error *error);
 

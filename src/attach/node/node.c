@@ -7,6 +7,7 @@
 #include "attach/driver.h"
 #include "attach/node/launch.h"
 #include "attach/room.h"
+#include "base/macros.h"
 
 static bool names_symbol(Elf *elf, const char *name) {
     GElf_Shdr header;
@@ -102,17 +103,41 @@ static bool take_chunk(void *context, const char *method, const json_t *paramete
            fail(error, "can't write %s: %m", snapshot->output->path);
 }
 
-static bool check_room(const Process *process, const Output *output, uint64_t heap, Error *error) {
-    return check_disk_room(fileno(output->file), output->path, 2 * heap, error) &&
-           check_memory_room(process, 3 * heap + (32 << 20), error);
+/* While V8 builds a snapshot it takes 3 to 11 times the heap, the more the smaller the objects are.
+ * But it also spends a kilobyte on naming each index of the longest array or table, which takes 8
+ * bytes in the space for large objects. That space may as well hold strings, hence the cap. */
+static uint64_t memory_for_snapshot(Vm *vm, const Wait *wait, uint64_t heap) {
+    static const char query[] = "require('v8').getHeapSpaceStatistics()"
+                                ".filter((space) => /^(new_)?large_object/.test(space.space_name))"
+                                ".reduce((sum, space) => sum + space.space_used_size, 0)";
+    Error unknown;
+    json_t *answer = inspector_evaluate(&vm->inspector, wait, query, &unknown);
+    uint64_t large = answer ? (uint64_t)json_number_value(answer) : heap;
+    json_decref(answer);
+    return MIN(10 * heap + 128 * large, 32 * heap);
+}
+
+static bool check_room(Vm *vm, const Wait *wait, const Output *output, uint64_t heap,
+                       Error *error) {
+    return check_disk_room(fileno(output->file), output->path, 4 * heap, error) &&
+           check_memory_room(&vm->process, memory_for_snapshot(vm, wait, heap), error);
+}
+
+/* Node 20 finds each function's line by scanning its script from the top, which takes a snapshot of
+ * the TypeScript compiler from seconds to many minutes. Starting the debugger makes V8 index the
+ * lines. It is stopped in the same breath, so that no `debugger` statement holds the process. */
+static bool index_lines(Vm *vm, const Wait *wait, Error *error) {
+    return inspector_post(&vm->inspector, wait, "Debugger.enable", error) &&
+           inspector_post(&vm->inspector, wait, "Debugger.disable", error);
 }
 
 static bool capture(Vm *vm, const Wait *wait, const CaptureOptions *options, Output *output,
                     Capture *taken, Error *error) {
-    if (!options->force && !check_room(&vm->process, output, taken->heap_used, error)) return false;
+    if (!options->force && !check_room(vm, wait, output, taken->heap_used, error)) return false;
     if (options->before_pause) options->before_pause(options->context, taken->heap_used);
     Snapshot snapshot = {output};
     uint64_t start = monotonic_nanos();
+    if (!index_lines(vm, wait, error)) return false;
     json_t *result = inspector_call(&vm->inspector, wait, "HeapProfiler.takeHeapSnapshot", "{}",
                                     &(EventSink){take_chunk, &snapshot}, error);
     if (!result) return false;

@@ -62,8 +62,8 @@ const Command capture_command = {
     .max_operands = 1,
     .description =
         "Takes a heap dump of a HotSpot JVM (JDK 8 to 25) or a heap snapshot of Node, also in a\n"
-        "container, and needs no tools there. The process pauses meanwhile, and Node's memory about\n"
-        "doubles. If the disk or the memory limit leaves no room for that, nothing is done.",
+        "container, and needs no tools there. The process pauses meanwhile, and Node takes several\n"
+        "times its heap in memory. If the disk or its memory limit has no room, nothing is done.",
     .examples = "heaphound capture --list                            # find the process\n"
                 "heaphound capture 4711 -o app.hprof --report        # capture and explain\n"
                 "heaphound capture 4711 -o app.hprof --when-over 2g  # wait for the leak\n"
