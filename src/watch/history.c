@@ -38,7 +38,7 @@ static const char ADD[] =
     " ON CONFLICT (directory, name, output) DO UPDATE SET id = (SELECT max(id) + 1 FROM jobs),"
     "  result = ?6, wall_ns = ?8, cpu_ns = ?9, build = ?10, ended = ?11, runs = runs + 1,"
     "  peak = iif(build = ?10, max(peak, ?7), ?7),"
-    "  earlier_peak = iif(build = ?10, earlier_peak, expected),"
+    "  earlier_peak = iif(build = ?10 OR result = 'oom', earlier_peak, expected),"
     "  expected = iif(?6 = 'ok' AND build != ?10, ?7, ifnull(max(expected, ?7), excluded.expected))"
     " RETURNING runs, earlier_peak";
 

@@ -2,7 +2,8 @@
 
 enum { NOTABLE_PEAK = 16 << 20 };
 
-static const uint64_t RETRY_AFTER = 250 * MILLISECOND;
+/* A transaction costs as much as watching several processes, so jobs share one. */
+static const uint64_t WRITE_INTERVAL = 250 * MILLISECOND;
 
 void ledger_add(Ledger *ledger, Build *build, Job *job) {
     bool notable = is_heavy(job->work) || job->peak >= NOTABLE_PEAK || job->killer ||
@@ -27,7 +28,7 @@ static Record record_of(const Job *job, uint64_t now) {
 void ledger_write(Ledger *ledger, Build *build, bool patient) {
     size_t count = ledger->unwritten.count;
     uint64_t now = build_now(build);
-    if (!count || (!patient && now < ledger->retry_at)) return;
+    if (!count || (!patient && now < ledger->next_write)) return;
     Job **jobs = ledger->unwritten.items;
     Record *records = COLUMN_NEW("history", count, Record, &ledger->error);
     for (size_t at = 0; records && at < count; at++) records[at] = record_of(jobs[at], now);
@@ -37,10 +38,8 @@ void ledger_write(Ledger *ledger, Build *build, bool patient) {
         jobs[at]->runs = records[at].runs;
         jobs[at]->earlier_peak = records[at].earlier_peak;
     }
-    if (ledger->failed)
-        ledger->retry_at = now + RETRY_AFTER;
-    else
-        ledger->unwritten.count = 0;
+    if (!ledger->failed) ledger->unwritten.count = 0;
+    ledger->next_write = now + WRITE_INTERVAL;
     column_free(records);
 }
 

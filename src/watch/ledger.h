@@ -7,7 +7,7 @@
 typedef struct {
     History *history; /* or NULL */
     Jobs unwritten;
-    uint64_t retry_at;
+    uint64_t next_write;
     bool failed; /* at the last attempt */
     Error error;
 } Ledger;
@@ -15,8 +15,8 @@ typedef struct {
 /* Ignores the shells and small utilities that make up most of a build's processes. */
 void ledger_add(Ledger *ledger, Build *build, Job *job);
 
-/* Gives the jobs their run counts and earlier peaks. Unless `patient`, those that another build's
- * lock keeps out are left for a later call. */
+/* Gives the jobs their run counts and earlier peaks. Unless `patient`, it leaves them for a later
+ * call if it has just written, or if another build is writing. */
 void ledger_write(Ledger *ledger, Build *build, bool patient);
 
 void ledger_free(Ledger *ledger);

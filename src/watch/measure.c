@@ -35,8 +35,12 @@ static void take_status(Member *process, const TaskStatus *status) {
 
 static void measure_process(Member *process, uint64_t now) {
     TaskStatus status;
+    uint64_t cpu_before = process->cpu_ns;
     measure_cpu(process);
     if (!process->forked) {
+        /* Most processes of a build only wait, and what doesn't run doesn't grow. */
+        if (process->cpu_ns == cpu_before && cpu_before && process->resident && !process->held)
+            return;
         if (task_status(process->pid, &status)) take_status(process, &status);
     } else if (now - process->born >= LASTING_FORK) {
         process->resident = process->anonymous = task_unshared_bytes(process->pid, process->parent);

@@ -22,14 +22,19 @@ static void resume(pid_t task, long signal_number) {
     ptrace(PTRACE_CONT, task, NULL, (void *)signal_number);
 }
 
+/* Leaves the task's news, if it has any, for the main loop. False if it is not our tracee. */
+static bool peek(pid_t task, siginfo_t *news) {
+    *news = (siginfo_t){0};
+    return waitid(P_PID, (id_t)task, news, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) == 0;
+}
+
 static int event_message(pid_t task) {
     unsigned long message = 0;
     ptrace(PTRACE_GETEVENTMSG, task, NULL, &message);
     return (int)message;
 }
 
-/* A new task is heard of twice, in either order: from its parent, and at its own first stop. It may
- * even be dead again by the second time. */
+/* A task that stops for the first time is added here, unless its parent has told of it already. */
 static Member *process_of(Build *build, pid_t task) {
     Member *process = build_find(build, task);
     TaskStatus status;
@@ -38,6 +43,13 @@ static Member *process_of(Build *build, pid_t task) {
     process = build_find(build, status.process);
     build_map(build, task, process);
     return process;
+}
+
+/* The child may have been seen first, and even be dead again: then it is no longer ours to wait
+ * for. */
+static void on_fork(Build *build, const Member *parent, pid_t child) {
+    siginfo_t unused;
+    if (!build_find(build, child) && peek(child, &unused)) build_add(build, child, parent->pid);
 }
 
 static void on_death(Build *build, pid_t task, int status) {
@@ -77,11 +89,10 @@ static void on_stop(Build *build, pid_t task, int event, int signal_number) {
         on_exec(build, process);
     } else if (event) {
         int message = event_message(task);
-        if (event != PTRACE_EVENT_EXIT)
-            process_of(build, message);
-        else if (process)
-            measure_exit(build, process, task, message);
+        if (event == PTRACE_EVENT_EXIT && process) measure_exit(build, process, task, message);
         resume(task, 0);
+        if (process && (event == PTRACE_EVENT_FORK || event == PTRACE_EVENT_VFORK))
+            on_fork(build, process, message);
     } else {
         if (process && process->pid == build->pid)
             build->signalled[signal_number] = build_now(build);
@@ -116,10 +127,8 @@ bool tracer_pause(const Build *build, pid_t thread) {
     if (ptrace(PTRACE_INTERRUPT, thread, NULL, NULL) != 0) return false;
     for (uint64_t start = build_now(build); build_now(build) - start < PAUSE_PATIENCE;
          usleep(200)) {
-        siginfo_t stop = {0};
-        if (waitid(P_PID, (id_t)thread, &stop, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL) !=
-            0)
-            return false;
+        siginfo_t stop;
+        if (!peek(thread, &stop)) return false;
         if (stop.si_pid) return stop.si_code == CLD_TRAPPED;
     }
     return false;

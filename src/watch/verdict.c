@@ -48,11 +48,13 @@ static bool stays_in_place(const Sample *samples, size_t count, const char **pla
 Finding judge(const Sample *samples, size_t count, uint64_t size) {
     Sample total = {0};
     int64_t lowest = 0, highest = 0;
+    bool always_busy = true; /* else it may be on its way into a wait, or out of one */
     for (const Sample *sample = samples; sample < samples + count; sample++) {
         total.wall_ns += sample->wall_ns;
         total.cpu_ns += sample->cpu_ns;
         total.io_bytes += sample->io_bytes;
         total.growth += sample->growth;
+        always_busy &= !is_idle(sample->cpu_ns, sample->wall_ns);
         lowest = MIN(lowest, total.growth);
         highest = MAX(highest, total.growth);
     }
@@ -64,7 +66,7 @@ Finding judge(const Sample *samples, size_t count, uint64_t size) {
     if (total.io_bytes >= QUIET_BYTES) return finding;
     if (is_idle(total.cpu_ns, total.wall_ns))
         finding.verdict = VERDICT_BLOCKED;
-    else if (in_place && flat)
+    else if (always_busy && in_place && flat)
         finding.verdict = VERDICT_STUCK;
     return finding;
 }

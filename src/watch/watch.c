@@ -12,9 +12,10 @@
 #include "watch/measure.h"
 #include "watch/tracer.h"
 
-/* Compilers grow by up to 500 MiB a second, which is 25 MiB a tick. */
-static const uint64_t TICK = 50 * MILLISECOND, POLLING_TICK = 20 * MILLISECOND,
-                      URGENT_TICK = 10 * MILLISECOND;
+/* Exits give the peaks, so measuring in between only has to be quick to find polled processes, and
+ * near a limit: compilers grow by up to 5 MiB in 10 ms. */
+static const uint64_t TICK = 100 * MILLISECOND, WARY_TICK = 50 * MILLISECOND,
+                      POLLING_TICK = 20 * MILLISECOND, URGENT_TICK = 10 * MILLISECOND;
 
 /* CI systems wait about 10 seconds between SIGTERM and SIGKILL. */
 static const uint64_t LINGER = 3 * SECOND;
@@ -97,6 +98,13 @@ static void bury_ended_jobs(Watch *watch) {
     build->just_ended.count = 0;
 }
 
+static uint64_t usual_tick(const Watch *watch) {
+    const WatchOptions *options = &watch->options;
+    if (watch->build.polled) return POLLING_TICK;
+    bool samples_often = options->watchdog.interval < 10 * TICK;
+    return options->memory_limit || options->dump_over || samples_often ? WARY_TICK : TICK;
+}
+
 static void tick(Watch *watch) {
     Build *build = &watch->build;
     const Watchdog *watchdog = &watch->options.watchdog;
@@ -108,9 +116,7 @@ static void tick(Watch *watch) {
     bool urgent = watch->limit.size && !build->over && limit_tick(&watch->limit, build);
     if (watchdog->window && !build->over) watchdog_tick(watchdog, build);
     ledger_write(&watch->ledger, build, false);
-    watch->next_tick = build_now(build) + (urgent          ? URGENT_TICK
-                                           : build->polled ? POLLING_TICK
-                                                           : TICK);
+    watch->next_tick = build_now(build) + (urgent ? URGENT_TICK : usual_tick(watch));
 }
 
 /* True if there may be more to do at once. */

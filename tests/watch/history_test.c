@@ -58,6 +58,13 @@ TEST(a_run_that_was_cut_short_never_lowers_the_expectation) {
     assert_int_equal(expected(&(JobKey){"/project", "cc a.c", "other.o"}), 0);
 }
 
+TEST(the_size_at_which_a_job_was_killed_is_no_ground_for_a_jump) {
+    start_afresh();
+    build_with(KEY, "oom", 100);
+    assert_int_equal(expected(&KEY), 100);
+    assert_int_equal(build_with(KEY, "ok", 900).earlier_peak, 0);
+}
+
 TEST(the_highest_run_of_a_build_counts) {
     start_afresh();
     build_with(KEY, "ok", 100);
@@ -111,6 +118,7 @@ TEST(newer_and_foreign_files_are_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_that_was_cut_short_never_lowers_the_expectation),
+        cmocka_unit_test(the_size_at_which_a_job_was_killed_is_no_ground_for_a_jump),
         cmocka_unit_test(the_highest_run_of_a_build_counts),
         cmocka_unit_test(one_giant_doesnt_set_the_expectation_of_its_tool),
         cmocka_unit_test(jobs_that_havent_run_for_long_are_forgotten),

@@ -191,6 +191,13 @@ test('a server that a compiler leaves behind is not part of its job', async () =
   assert.equal(job('sh -c echo > up; read x < down').kind, 'other');
 });
 
+test('the summary can be a table of all jobs, in a file', async () => {
+  const project = new Project();
+  const { stderr } = await project.build(['--format', 'tsv', '-o', 'jobs.tsv'], ['sh', '-c', '/bin/true; /bin/true']);
+  assert.equal(stderr, '');
+  assert.deepEqual(project.read('jobs.tsv').trim().split('\n').map((line) => line.split('\t')[1]), ['tool', 'sh', 'true', 'true']);
+});
+
 test('names from a build can do nothing to the terminal', async () => {
   const project = new Project();
   const { stderr, jobs } = await project.build(['--trace', 'trace.json'], ['true', '\x1b[2J"\n']);

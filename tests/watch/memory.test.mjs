@@ -37,7 +37,7 @@ function mostAtOnce(jobs) {
 }
 
 test('eight jobs keep to a budget that fits two, with and without a history', async () => {
-  const project = new Project({ 'a.c': hungrySource, Makefile: makefile(8, 'gcc -DDEPTH=8 -S a.c -o $@') });
+  const project = new Project({ 'a.c': hungrySource, Makefile: makefile(8, 'gcc -DDEPTH=7 -S a.c -o $@') });
   const alone = await project.build(['--no-history'], ['make', '0.out']);
   const budget = Math.round(alone.job('gcc a.c').peak_bytes * 2.5);
   const compile = async (...options) => {
@@ -54,7 +54,7 @@ test('eight jobs keep to a budget that fits two, with and without a history', as
 });
 
 test('a polled build is held too, and a job larger than the budget still runs', async () => {
-  const project = new Project({ 'a.c': hungrySource, Makefile: makefile(3, 'gcc -DDEPTH=8 -S a.c -o $@') });
+  const project = new Project({ 'a.c': hungrySource, Makefile: makefile(3, 'gcc -DDEPTH=7 -S a.c -o $@') });
   const { jobs, stderr } = await project.build(['--poll', '--memory-budget', '10M'], ['make', '-j3']);
   const compiles = jobs.filter((job) => job.tool === 'gcc');
   assert.equal(compiles.length, 3);

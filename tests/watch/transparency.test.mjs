@@ -77,7 +77,8 @@ for (const mode of [[], ['--poll']]) {
         if (!group) process.kill(-running.pid, 'SIGKILL'); // gcc leaves its cc1 behind
         const outcome = await running.ended;
         await until(() => !stateOf(compiler));
-        assert.equal(outcome.signal, signal);
+        // A make that reaps a child just as the signal comes loses count, and exits with 2.
+        assert.equal(outcome.signal, /wait: No child/.test(outcome.stderr) ? null : signal, outcome.stderr);
         assert.equal(outcome.report.interrupted_by, signal);
         const compiles = outcome.jobs.filter((job) => job.name === 'gcc a.c');
         assert.deepEqual(compiles.map((job) => [job.running, job.result]), Array(3).fill([true, null]));

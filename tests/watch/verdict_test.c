@@ -59,11 +59,21 @@ TEST(an_idle_job_is_blocked_unless_data_flows) {
     assert_int_equal(judge(window, WINDOW, SIZE).verdict, VERDICT_SLOW);
 }
 
+TEST(a_job_that_has_just_begun_or_ended_a_wait_is_not_stuck) {
+    Sample window[WINDOW];
+    for (size_t busy = 0; busy < WINDOW; busy += WINDOW - 1) {
+        fill(window);
+        for (size_t at = 0; at < WINDOW; at++) window[at].cpu_ns = at == busy ? SECOND : 0;
+        assert_int_equal(judge(window, WINDOW, SIZE).verdict, VERDICT_SLOW);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_is_stuck_in_its_deepest_named_frame),
         cmocka_unit_test(any_sign_of_progress_makes_it_slow),
         cmocka_unit_test(an_idle_job_is_blocked_unless_data_flows),
+        cmocka_unit_test(a_job_that_has_just_begun_or_ended_a_wait_is_not_stuck),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

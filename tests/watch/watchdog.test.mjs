@@ -1,7 +1,7 @@
 // Real programs that hang in different ways, and the verdict on each.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
-import { Project, hungrySource, until } from './support.mjs';
+import { Project, until } from './support.mjs';
 
 const quickly = ['--watch-after', '0.3', '--watch-interval', '0.15', '--stuck-after', '5'];
 
@@ -41,11 +41,22 @@ describe('the watchdog', { concurrency: 3 }, () => {
     assert.match(frames, /rustc_const_eval::/);
   });
 
-  test('calls a growing compiler slow, and leaves it to the limit', async () => {
-    const project = new Project({ 'a.c': hungrySource });
+  test('calls a growing job slow, and leaves it to the limit', async () => {
+    // It grows by CPU time, as the samples go, so neither the machine's speed nor its load matters.
+    const project = new Project({
+      'grow.c': `#include <stdlib.h>\n#include <string.h>\n#include <time.h>
+        char *volatile block;
+        int main(void) {
+          for (int step = 0; step < 200; step++) {
+            memset(block = malloc(1 << 20), 1, 1 << 20);
+            for (clock_t from = clock(); clock() - from < CLOCKS_PER_SEC / 50;) {}
+          }
+        }`,
+    });
+    await project.start('gcc', ['grow.c', '-o', 'grow']).ended;
     const { jobs: [job], stderr } = await project.run(
-      ['--watch-after', '0.1', '--watch-interval', '0.1', '--stuck-after', '3', '--kill-stuck', '--memory-limit', '400M'],
-      ['gcc', '-DDEPTH=12', '-fsyntax-only', 'a.c']);
+      ['--watch-after', '0.1', '--watch-interval', '0.1', '--stuck-after', '3', '--kill-stuck', '--memory-limit', '60M'],
+      ['./grow']);
     assert.deepEqual([job.verdict, job.result], ['slow', 'oom']);
     assert.match(stderr, /is slow after .* growing by/);
   });

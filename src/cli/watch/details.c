@@ -49,13 +49,14 @@ static void add_jobs(Result *result, const Build *build) {
         {"jumped"},      {"cached"},    {"pid"},        {"directory"}, {"command"},
         {"dump"},        {"suspect"},   {"place"},      {"stacks"}};
     Table *table = result_add_table(result, "jobs", NULL, LAYOUT_ROWS, HEADINGS(headings));
+    result->main = table;
     uint64_t now = build_now(build);
     FOR_EACH (each, &build->jobs) {
         const Job *job = *each;
         table_add(
             table, cell_text(job->name), cell_text(job->tool), cell_text(work_name(job->work)),
             cell_text(job_result(job)), cell_text(verdict_name(job->finding.verdict)),
-            cell_flag(job->unfinished), cell_text(killers[job->killer]), cell_amount(job->peak),
+            cell_flag(job->unfinished), cell_text(killers[job->killer]), cell_if_any(job->peak),
             cell_amount(job_wall_ns(job, now)), cell_amount(job->cpu_ns), cell_status(job->status),
             cell_amount(job->started), cell_amount(job_held_ns(job, now)), cell_if_any(job->runs),
             cell_if_any(job->earlier_peak), cell_flag(peak_jumped(job->earlier_peak, job->peak)),

@@ -90,7 +90,7 @@ static void add_largest(Result *result, const Build *build, size_t top) {
     Table *table = result_add_table(result, NULL, "Largest jobs", LAYOUT_ROWS, HEADINGS(headings));
     for (size_t at = 0; at < MIN(count, top); at++) {
         const Job *job = groups[at].job;
-        table_add(table, cell_integer((int64_t)job->peak),
+        table_add(table, job->peak ? cell_integer((int64_t)job->peak) : cell_text("?"),
                   cell_integer((int64_t)job_wall_ns(job, build_now(build))),
                   cell_text(job_outcome(job)), cell_integer((int64_t)groups[at].runs),
                   cell_text(job->name));
