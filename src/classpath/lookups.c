@@ -1,5 +1,7 @@
 #include "classpath/lookups.h"
 
+#include <utf8proc.h>
+
 #include "classpath/lines.h"
 
 typedef struct {
@@ -15,6 +17,10 @@ static const char *intern_trimmed(hh_intern_pool *names, const char *field) {
     return hh_intern(names, field, size);
 }
 
+static bool is_utf8(const char *text) {
+    return utf8proc_decompose((const uint8_t *)text, 0, NULL, 0, UTF8PROC_NULLTERM) >= 0;
+}
+
 static bool add_lookup(void *context, char *line, Error *error) {
     LookupReader *reader = context;
     const char *scope = strsep(&line, "\t"), *name = strsep(&line, "\t"),
@@ -23,6 +29,10 @@ static bool add_lookup(void *context, char *line, Error *error) {
         return fail(error, "expected SCOPE, NAME and perhaps FILE, separated by tabs");
     if (strpbrk(scope, "/\""))
         return fail(error, "a scope is written with dots and without quotes, not as %s", scope);
+    /* Each of these would match nothing, and so leave code stale without a word. */
+    if (!is_utf8(scope) || !is_utf8(name))
+        return fail(error, "it is not UTF-8; convert it, as with 'iconv -f CP1252 -t UTF-8'");
+    if (strchr(name, '/')) return fail(error, "%s is a path, where a name should be", name);
     bool has_file = file && *file;
     Lookup lookup = {{intern_trimmed(reader->names, scope), intern_trimmed(reader->names, name)},
                      has_file ? intern_trimmed(reader->names, file) : NULL};

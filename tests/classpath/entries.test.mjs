@@ -51,7 +51,8 @@ test('every way to name a classpath gives the same snapshot, and the first class
   const [first, second] = [save(zip([older]), 'lib/1.jar'), save(zip([newer, other]), 'lib/2 b.jar')];
   const forms = [[first, second], ['--classpath', `${first}::${second}:`], [first, '--classpath', second],
     ['--classpath', `${folder}/lib/*`], [first, `${folder}/absent`, second, '--ignore-missing'],
-    [`@${save(`${first}\n${second}`)}`], [`@${save(`\ufeff${first} \r\n\r\n${second}\tmember\r\n`)}`]];
+    [`@${save(`${first}\n${second}`)}`], [`@${save(`\ufeff${first} \r\n\r\n${second}\tmember\r\n`)}`],
+    [`@${save(`  ${first}\n${second} \t Member`)}`]];
   for (const args of forms) assert.deepEqual(snapshot(...args), clean, args.join(' '));
   assert.deepEqual(changed(`${first}:${second}`, `${second}:${first}`), ['p.A#f']);
   assert.deepEqual(changed(first, `${jar(returning('I', { flags: 0x1021 }))}:${first}`), ['p#A']);

@@ -35,6 +35,8 @@ test('lookups say which files to recompile', () => {
     assert.match(text(...args), /Recompile\n.*Added\.kt/);
   }
   refuses(/lookups: line 2: expected SCOPE, NAME/, 'abi', 'diff', older, newer, '--lookups', write(`${folder}/lookups`, 'p\tA\np B\n'));
+  refuses(/line 1: it is not UTF-8/, 'abi', 'diff', older, newer, '--lookups', write(`${folder}/lookups`, Buffer.from('p\tgröße', 'latin1')));
+  refuses(/src\/Use.kt is a path/, 'abi', 'diff', older, newer, '--lookups', write(`${folder}/lookups`, 'p.Base\tsrc/Use.kt'));
 });
 
 test('--fail-on-change is a gate, for all symbols or for those looked up', () => {

@@ -1,5 +1,6 @@
 #include "cli/abi/entries.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <unistd.h>
@@ -12,7 +13,7 @@ static bool level_named(const char *name, AbiLevel *level) {
     static const char *const names[] = {
         [LEVEL_MEMBER] = "member", [LEVEL_CLASS] = "class", [LEVEL_AUTO] = "auto"};
     for (size_t at = 0; at < COUNT_OF(names); at++) {
-        if (strcmp(name, names[at]) != 0) continue;
+        if (strcasecmp(name, names[at]) != 0) continue;
         *level = (AbiLevel)at;
         return true;
     }
@@ -81,15 +82,22 @@ bool entries_add_classpath(Entries *entries, const char *classpath, Error *error
     return added;
 }
 
+static void trim_end(char *text) {
+    for (char *end = strchr(text, '\0'); end > text && isblank((unsigned char)end[-1]);)
+        *--end = '\0';
+}
+
 /* PATH, or PATH<TAB>LEVEL. */
 static bool add_line(void *context, char *line, Error *error) {
     Entries *entries = context;
-    for (char *end = strchr(line, '\0'); end[-1] == ' ' || end[-1] == '\t';) *--end = '\0';
+    line += strspn(line, " ");
+    trim_end(line);
     AbiLevel level = usual_level(entries);
     char *tab = strrchr(line, '\t');
-    if (tab && !level_named(tab + 1, &level))
+    if (tab && !level_named(tab + 1 + strspn(tab + 1, " "), &level))
         return fail(error, "after a path and a tab comes class, member or auto, not '%s'", tab + 1);
     if (tab) *tab = '\0';
+    trim_end(line);
     return add_path(entries, line, level, error);
 }
 
