@@ -11,17 +11,30 @@
 #include "cli/help.h"
 #include "cli/manual.h"
 
+/* The handler stays until the files are gone, since a second signal may reach another thread. */
 static void end_without_leftovers(int signal_number) {
     outputs_abandon();
+    signal(signal_number, SIG_DFL);
     raise(signal_number);
 }
 
+/* An index is mapped, so this is how the kernel says that a part of it can't be read. */
+static void end_for_lost_pages(int signal_number) {
+    static const char message[] =
+        "heaphound: an index or another mapped file shrank or failed while it was being read\n";
+    (void)signal_number;
+    outputs_abandon();
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
+    _exit(STATUS_UNUSABLE);
+}
+
 static void handle_signals(void) {
-    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    struct sigaction tidy = {.sa_handler = end_without_leftovers, .sa_flags = SA_RESETHAND}, old;
+    static const int fatal[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGXCPU};
+    struct sigaction tidy = {.sa_handler = end_without_leftovers}, old;
     for (size_t at = 0; at < COUNT_OF(fatal); at++)
         if (sigaction(fatal[at], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(fatal[at], &tidy, NULL);
+    signal(SIGBUS, end_for_lost_pages);
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and says why */
 }
 
@@ -98,7 +111,7 @@ static bool may_begin_report(const char *word) {
     return word[0] == '-' || strpbrk(word, "./") || access(word, F_OK) == 0;
 }
 
-int main(int count, char **words) {
+static int dispatch(int count, char **words) {
     for (const Command *const *linked = all_commands(); count && *linked; linked++)
         if ((*linked)->link_name && !strcmp(basename(words[0]), (*linked)->link_name))
             return run_through_link(*linked, words);
@@ -122,6 +135,16 @@ int main(int count, char **words) {
     error_set(&error,
               "'%s' is neither a command nor a file; see 'heaphound --help'" HEAPHOUND_LACKS,
               words[1]);
+    tell_user("", error.message);
+    return STATUS_UNUSABLE;
+}
+
+int main(int count, char **words) {
+    int status = dispatch(count, words);
+    /* A command checks its own output. This is for help and the like. */
+    Error error;
+    if (status != STATUS_DONE || output_commit(&(Output){stdout, "standard output"}, &error))
+        return status;
     tell_user("", error.message);
     return STATUS_UNUSABLE;
 }
