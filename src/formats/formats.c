@@ -52,7 +52,7 @@ static bool vet(const Source *so_far, uint64_t *checked) {
     if (so_far->size < SNIFF_BYTES) return true;
     Error ignored; /* it comes up again when the reader is chosen */
     const Reader *reader = sniff(so_far, &ignored);
-    if (!reader) return is_class_listing(so_far);
+    if (!reader) return so_far->size <= LARGEST_LISTING && is_class_listing(so_far);
     return !reader->vet || reader->vet(so_far, checked);
 }
 

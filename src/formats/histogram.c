@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-enum { HEAD_BYTES = 4096, LARGEST_FILE = 256 << 20, MOST_DIGITS = 15 };
+enum { HEAD_BYTES = 4096, MOST_DIGITS = 15 };
 
 static const char heading[] = "#instances";
 
@@ -143,8 +143,9 @@ static void sum_namesakes(ClassListing *listing) {
 bool listing_read(ClassListing *listing, const Source *source, Error *error) {
     *listing = (ClassListing){.arena = hh_arena_create(hh_tag_named("names"))};
     if (!listing->arena) return fail_no_memory(error);
-    if (source->size > LARGEST_FILE)
-        return fail(error, "a class histogram can have %s at most", human_bytes(LARGEST_FILE).text);
+    if (source->size > LARGEST_LISTING)
+        return fail(error, "a class histogram can have %s at most",
+                    human_bytes(LARGEST_LISTING).text);
     Text text = {0};
     bool ok = read_text(source, source->size, &text, error);
     char *start = ok ? strstr(text_string(&text), heading) : NULL;

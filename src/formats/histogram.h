@@ -11,6 +11,8 @@
 #include "base/source.h"
 #include "base/vec.h"
 
+enum { LARGEST_LISTING = 256 << 20 };
+
 typedef struct {
     const char *name; /* as in a dump: `byte[]`, not `[B`, and without its module */
     uint64_t count, shallow;

@@ -57,10 +57,13 @@ static const KnownClass known_classes[] = {
     {"*", "*"},
 };
 
+/* Not FNM_EXTMATCH: that allocates, and so could fail to match. */
 static bool is_one_of(const char *name, const char *patterns) {
-    char choice[128];
-    snprintf(choice, sizeof choice, "@(%s)", patterns);
-    return fnmatch(choice, name, FNM_EXTMATCH) == 0;
+    char copy[128];
+    snprintf(copy, sizeof copy, "%s", patterns);
+    for (char *rest = copy; rest;)
+        if (fnmatch(strsep(&rest, "|"), name, 0) == 0) return true;
+    return false;
 }
 
 static const KnownClass *look_up(const char *library, const char *name) {

@@ -45,7 +45,7 @@ typedef struct __attribute__((packed)) {
     Node node;
 } Checkpoint;
 
-enum { CHECKPOINT_BYTES = 256 };
+enum { MAGIC_BYTES = 8, CHECKPOINT_BYTES = 256 };
 
 typedef struct {
     VEC(DartClass) classes;
@@ -80,6 +80,10 @@ static inline const DartField *dart_field(const Dart *dart, const DartClass *cla
 
 bool dart_read_classes(Heap *heap, Stream *stream, Error *error);
 uint32_t dart_position_of(const Dart *dart, const DartClass *class, const char *field_name);
+
+/* ---- vet.c ---- */
+
+SourceVetter dart_vet;
 
 /* ---- load.c, and the steps that follow the reading ---- */
 

@@ -4,7 +4,7 @@
 #include "formats/dart/dart.h"
 #include "heap/build.h"
 
-enum { MAGIC_BYTES = 8, SMALLEST_RECORD = 4 };
+enum { SMALLEST_RECORD = 4 };
 
 /* No VM has a larger object, and sums of sizes stay far from overflowing. */
 #define LARGEST_SIZE (UINT64_C(1) << 40)
@@ -33,7 +33,9 @@ static bool read_head(Loader *loader, Error *error) {
     loader->references_left = stream_number(stream);
     loader->declared_objects = stream_number(stream);
     if (!loader->declared_objects) stream_break(stream, "there is no root");
-    return true;
+    return loader->declared_objects <= MAX_OBJECTS ||
+           fail(error, "it claims %s objects, and the limit is %s",
+                human_count(loader->declared_objects).text, human_count(MAX_OBJECTS).text);
 }
 
 /* The counts are believed only as far as the file has room for them. */

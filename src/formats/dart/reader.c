@@ -48,6 +48,7 @@ static Node find(const Heap *heap, const char *id) {
 const Reader dart_reader = {
     .format = "dart",
     .recognises = recognises,
+    .vet = dart_vet,
     .load = dart_load,
     .close = close_dart,
     .archive = archive_dart,

@@ -25,7 +25,7 @@ typedef struct {
     VEC(uint16_t) node_types;
     VEC(uint8_t) edge_types;
     VEC(const char *) type_names; /* by NodeType */
-    uint64_t root_offset, extra_native_bytes;
+    uint64_t node_count, root_offset, extra_native_bytes;
 } Meta;
 
 typedef struct {

@@ -1,4 +1,5 @@
 /* meta.c - the file's own description of its records. */
+#include <errno.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -141,9 +142,12 @@ static uint64_t number_in(const json_t *object, const char *key) {
 
 bool v8_parse_meta(Load *load, const char *text, size_t length, Error *error) {
     json_error_t problem;
+    errno = 0;
     json_t *snapshot = json_loadb(text, length, JSON_DECODE_INT_AS_REAL, &problem);
+    if (!snapshot && errno == ENOMEM) return fail_no_memory(error);
     if (!snapshot) return fail(error, "its \"snapshot\" object is damaged: %s", problem.text);
     const json_t *json = json_object_get(snapshot, "meta");
+    load->meta.node_count = number_in(snapshot, "node_count");
     load->meta.root_offset = number_in(snapshot, "root_index");
     load->meta.extra_native_bytes = number_in(snapshot, "extra_native_bytes");
     bool ok = read_fields(&load->meta, json, error) && read_node_types(load, json, error) &&

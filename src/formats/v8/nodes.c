@@ -1,5 +1,6 @@
 /* nodes.c - reads the array `nodes` into columns. */
 #include "base/parallel.h"
+#include "base/units.h"
 #include "formats/v8/load.h"
 
 /* All that a process can address. */
@@ -54,6 +55,10 @@ static bool count_nodes(Load *load, Error *error) {
         return fail(error, "the snapshot is damaged: \"nodes\" doesn't divide into records of %zu",
                     meta->node.stride);
     if (!records) return fail(error, "the snapshot has no nodes");
+    /* Some writers leave the count at 0. */
+    if (meta->node_count > (load->nodes.closed ? records : MAX_OBJECTS))
+        return fail(error, "the snapshot is damaged: it claims %s nodes, and has %s",
+                    human_count(meta->node_count).text, human_count(records).text);
     if (meta->root_offset % meta->node.stride || meta->root_offset / meta->node.stride >= records)
         return fail(error, "the snapshot lacks the node that its root_index names");
     if (!heap_admit(load->heap, records, load->edges.count / meta->edge.stride,
