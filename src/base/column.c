@@ -22,12 +22,6 @@ void columns_spill_to(const char *directory) {
     if (spilling) snprintf(spill_directory, sizeof spill_directory, "%s", directory);
 }
 
-/* A product that overflows becomes a size that no block can have. */
-static size_t total_size(size_t count, size_t item_size) {
-    size_t size;
-    return __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : size;
-}
-
 static void explain_failure(hh_tag tag, size_t count, size_t item_size, Error *error) {
     double mebibytes = (double)count * (double)item_size / (1 << 20);
     if (errno == ENOMEM || !spilling)

@@ -8,8 +8,15 @@
 #define BASE_COLUMN_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #include "base/error.h"
+
+/* A product that overflows becomes a size that no column can have. */
+static inline size_t total_size(size_t count, size_t item_size) {
+    size_t size;
+    return __builtin_mul_overflow(count, item_size, &size) ? SIZE_MAX : size;
+}
 
 /* A count of 0 is allowed, and still gives a pointer. */
 void *column_new(const char *purpose, size_t count, size_t item_size, Error *error);

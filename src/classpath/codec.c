@@ -227,7 +227,8 @@ static AbiMember get_member(Decoder *decoder, bool with_hash) {
 static const char *get_class_name(Decoder *decoder) {
     uint64_t shared = scan_varint(&decoder->in);
     Bytes rest = scan_bytes(&decoder->in, scan_varint(&decoder->in));
-    if (shared > decoder->class_name_size || shared + rest.size > MAX_NAME_SIZE) {
+    if (shared > decoder->class_name_size || shared + rest.size > MAX_NAME_SIZE ||
+        memchr(rest.data, 0, rest.size)) {
         scan_give_up(&decoder->in);
         return NULL;
     }
@@ -250,7 +251,13 @@ static AbiClass get_class(Decoder *decoder) {
     type.members = get_list(decoder, &type.member_count, sizeof *type.members);
     for (size_t at = 0; at < type.member_count; at++) {
         AbiMember member = type.members[at] = get_member(decoder, !(type.flags & CLASS_COARSE));
-        if (!member.name || (member.flags & MEMBER_TOP_LEVEL && !type.package)) scan_give_up(in);
+        /* Linking counts on this much order: plain members, then top-level ones, then hidden ones.
+         */
+        unsigned space = member.flags & MEMBER_SPACE;
+        bool in_place =
+            space != MEMBER_SPACE && (!at || space >= (type.members[at - 1].flags & MEMBER_SPACE));
+        if (!member.name || !in_place || (space == MEMBER_TOP_LEVEL && !type.package))
+            scan_give_up(in);
     }
     return type;
 }

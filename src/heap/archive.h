@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+#include "base/column.h"
 #include "base/intmap.h"
 
 typedef struct Archive Archive;
@@ -36,7 +37,7 @@ bool archive_has_failed(const Archive *archive);
  * read-only memory, which column_free accepts and leaves alone. */
 void archive_bytes(Archive *archive, const char *name, void *column_pointer, size_t bytes);
 #define archive_column(archive, name, column, count)                                               \
-    archive_bytes(archive, name, &(column), (size_t)(count) * sizeof *(column))
+    archive_bytes(archive, name, &(column), total_size(count, sizeof *(column)))
 
 /* A number, or a small structure without pointers. Restoring copies it. */
 void archive_copy(Archive *archive, const char *name, void *value, size_t bytes);

@@ -47,8 +47,8 @@ typedef struct {
         VALUE_CHARACTER, /* a UTF-16 unit, in `integer` */
         VALUE_REAL,
     } kind;
+    Node node; /* NO_NODE for all but an object, whatever type a damaged dump gives a field */
     union {
-        Node node;
         int64_t integer;
         double real;
     };

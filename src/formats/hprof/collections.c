@@ -89,8 +89,9 @@ typedef struct {
 static bool goes_on(Listing *listing) {
     const Slice *slice = listing->slice;
     bool has_enough = slice->total >= slice->from && slice->total - slice->from >= slice->limit;
-    return !listing->cursor->failed && listing->steps_left-- &&
-           !(has_enough && listing->stated_size >= 0);
+    if (!listing->steps_left) return false;
+    listing->steps_left--;
+    return !listing->cursor->failed && !(has_enough && listing->stated_size >= 0);
 }
 
 static void add_entry(Listing *listing, Value key, Value value) {
@@ -178,6 +179,10 @@ static const CollectionType *type_of(const Cursor *cursor, Node node) {
     return hprof->classes.items[heap_class_id(cursor->heap, node)].collection;
 }
 
+static bool locate_table(Cursor *cursor, Node node, Record *table) {
+    return locate(cursor, node, table) && table->tag == DUMP_OBJECT_ARRAY;
+}
+
 /* Finds the collection that really has the entries, its store, and their number if it says. */
 static bool open_listing(Listing *listing, Value *store, Record *array) {
     Cursor *cursor = listing->cursor;
@@ -195,22 +200,22 @@ static bool open_listing(Listing *listing, Value *store, Record *array) {
     }
     const CollectionType *type = listing->type;
     *array = (Record){0};
-    if (type->store <= STORE_BUCKETS && store->node && !locate_array(cursor, store->node, array))
+    if (type->store <= STORE_BUCKETS && store->node && !locate_table(cursor, store->node, array))
         return false;
     listing->stated_size = type->size ? integer_in(cursor, listing->node, type->size, -1) : -1;
     Record counters; /* where threads that contend for a ConcurrentHashMap count */
-    if (locate_array(cursor, object_in(cursor, listing->node, "counterCells"), &counters))
+    if (locate_table(cursor, object_in(cursor, listing->node, "counterCells"), &counters))
         for (uint64_t at = 0; at < counters.length; at++)
             listing->stated_size =
                 (int64_t)((uint64_t)listing->stated_size +
                           integer_in(cursor, element_of(cursor, &counters, at).node, "value", 0));
     if (type->store == STORE_ARRAY && !type->size) {
-        int64_t length = array->length;
+        uint64_t length = array->length;
         if (type->start && length)
-            length = (integer_in(cursor, listing->node, "tail", 0) -
-                      integer_in(cursor, listing->node, type->start, 0) + length) %
+            length = (length + (uint64_t)integer_in(cursor, listing->node, "tail", 0) -
+                      (uint64_t)integer_in(cursor, listing->node, type->start, 0)) %
                      length;
-        listing->stated_size = length;
+        listing->stated_size = (int64_t)length;
     }
     listing->steps_left = (uint64_t)cursor->heap->graph.count + array->length;
     return true;
@@ -268,7 +273,7 @@ bool hprof_occupancy(Cursor *cursor, Node node, Occupancy *out) {
     *out = (Occupancy){size, kind <= STORE_BUCKETS ? array.length >> (kind == STORE_PAIRS) : size};
 
     uint64_t needed = kind == STORE_ARRAY     ? size
-                      : kind == STORE_BUCKETS ? table_for(size)
+                      : kind == STORE_BUCKETS ? table_for(MIN(size, array.length))
                                               : UINT64_MAX;
     const Layout *layout = &((const Hprof *)cursor->heap->state)->layout;
     if (needed < array.length)

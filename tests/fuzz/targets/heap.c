@@ -61,6 +61,15 @@ static void read_objects(const Heap *heap) {
     require(cursor_close(&cursor, &error)); /* the file hasn't changed */
 }
 
+/* As if the dump came through a pipe in three parts. */
+static void vet_in_parts(const Heap *heap) {
+    Source part = heap->source;
+    uint64_t checked = 0;
+    for (part.size /= 3; heap->reader->vet && part.size < heap->source.size;
+         part.size = 2 * part.size + 1)
+        if (!heap->reader->vet(&part, &checked)) return;
+}
+
 static MemoryFile save_index(Dump *dump) {
     MemoryFile index = memory_file(BYTES(""));
     FILE *out = fopen(index.path, "we");
@@ -133,6 +142,7 @@ void fuzz_heap(FuzzInput input) {
         } else {
             require(strlen(error.message) > strlen(file.path) + 2);
         }
+        if (dump.heap.reader) vet_in_parts(&dump.heap);
         dump_close(&dump);
         call_free(&call);
     }
