@@ -34,7 +34,7 @@ static void handle_signals(void) {
     for (size_t at = 0; at < COUNT_OF(fatal); at++)
         if (sigaction(fatal[at], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
             sigaction(fatal[at], &tidy, NULL);
-    signal(SIGBUS, end_for_lost_pages);
+    sigaction(SIGBUS, &(struct sigaction){.sa_handler = end_for_lost_pages}, NULL);
     signal(SIGXFSZ, SIG_IGN); /* the write fails instead, and says why */
 }
 
