@@ -54,6 +54,7 @@ const savedBy = {
   'the JVM': (lines) => `${lines.join('\n')}\n`,
   'a Windows editor': (lines) => `\ufeff${lines.map((line) => line.trimEnd()).join('\r\n')}`,
   'a CI system': (lines) => lines.map((line, at) => `12:00:${at} [\x1b[1;34mINFO\x1b[m] ${line}\n42 [main] total 7 \0\n`).join(''),
+  'a web page': (lines) => `${lines.join('\n').replaceAll('  ', ' \u00a0')}\n`,
   gzip: (lines) => zlib.gzipSync(`${lines.join('\n')}\n`),
 };
 

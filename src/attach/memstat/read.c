@@ -10,11 +10,14 @@
 
 enum { LONGEST_LINE = 1 << 14, READ_AHEAD = 1 << 20 };
 
-/* Drops colours and trailing blanks, and makes every other control character a space. */
+/* Drops colours and trailing blanks, and makes every other control character a space. So too the
+ * no-break spaces of a log that was copied from a web page. */
 static void clean_line(const char *bytes, size_t length, char *line) {
     char *end = line;
     for (size_t at = 0; at < length; at++) {
-        if ((unsigned char)bytes[at] >= ' ')
+        if (bytes[at] == '\xc2' && at + 1 < length && bytes[at + 1] == '\xa0')
+            *end++ = ' ', at++;
+        else if ((unsigned char)bytes[at] >= ' ')
             *end++ = bytes[at];
         else if (bytes[at] == '\033' && at + 1 < length && bytes[at + 1] == '[')
             for (at += 2; at < length && !isalpha((unsigned char)bytes[at]);) at++;
