@@ -8,6 +8,13 @@
  * and rustc prints warnings while it loops. */
 enum { IDLE_PERCENT = 1, FLAT_PERCENT = 2, FLAT_BYTES = 2 << 20, QUIET_BYTES = 64 << 10 };
 
+/* The passes of a long compilation are long too, and one may well allocate nothing. So a job may
+ * stand still for as long as it had been moving, within bounds. */
+size_t patience_for(size_t window, size_t earlier) {
+    enum { MOST_WINDOWS = 3 };
+    return MAX(window, MIN(earlier, MOST_WINDOWS * window));
+}
+
 bool is_idle(uint64_t cpu_ns, uint64_t wall_ns) {
     return cpu_ns < wall_ns / 100 * IDLE_PERCENT;
 }

@@ -35,6 +35,10 @@ typedef struct {
 /* The samples are in order of time, and `size` is the job's size now. */
 Finding judge(const Sample *samples, size_t count, uint64_t size);
 
+/* How many samples in a row must show no progress before a job is stuck, when `earlier` ones came
+ * before them. */
+size_t patience_for(size_t window, size_t earlier);
+
 bool is_idle(uint64_t cpu_ns, uint64_t wall_ns);
 
 /* A frame without a name is spelled `module+0xOFFSET`. */

@@ -19,6 +19,8 @@ typedef struct Vigil {
     Reading since; /* the end of the last probe, so that what a probe costs the job isn't counted */
     uint64_t due;
     VEC(Sample) window; /* each owns its frames */
+    size_t dropped;     /* samples that have left the window since the job was last excused */
+    size_t earlier;     /* those of them that came before its present standstill */
     Probe probe;
     bool probing;
     bool moved;           /* it has run since its stack was last taken */
@@ -46,6 +48,7 @@ static void drop_samples(Vigil *vigil, size_t count) {
     Sample *samples = vigil->window.items;
     for (size_t at = 0; at < count; at++) free(samples[at].frames.items);
     vigil->window.count -= count;
+    vigil->dropped += count;
     memmove(samples, samples + count, vigil->window.count * sizeof *samples);
 }
 
@@ -90,10 +93,16 @@ static bool is_excused(const Build *build, const Job *job, const Member *process
            reads_another_job(build, process);
 }
 
-static Finding judge_window(const Watchdog *watchdog, const Job *job) {
-    const Vigil *vigil = job->vigil;
+static Finding judge_window(const Watchdog *watchdog, Job *job) {
+    Vigil *vigil = job->vigil;
     if (vigil->window.count < watchdog->window) return (Finding){VERDICT_NONE};
-    return judge(vigil->window.items, vigil->window.count, job->size);
+    Finding finding = judge(vigil->window.items, vigil->window.count, job->size);
+    if (finding.verdict != VERDICT_STUCK)
+        vigil->earlier = vigil->dropped + 1;
+    else if (vigil->dropped + vigil->window.count <
+             vigil->earlier + patience_for(watchdog->window, vigil->earlier))
+        finding.verdict = VERDICT_SLOW;
+    return finding;
 }
 
 static bool is_news(const Vigil *vigil, Verdict verdict) {
@@ -168,7 +177,7 @@ static void finish_probe(const Watchdog *watchdog, Build *build, Job *job) {
 
 /* Node writes to the job's log whenever it is attached to, so it is only asked when there is
  * something to tell. */
-static bool wants_stack(const Watchdog *watchdog, const Job *job, VmKind vm) {
+static bool wants_stack(const Watchdog *watchdog, Job *job, VmKind vm) {
     return job->vigil->moved &&
            (vm != VM_NODE || is_news(job->vigil, judge_window(watchdog, job).verdict));
 }
@@ -182,6 +191,7 @@ static void take_sample(const Watchdog *watchdog, Build *build, Job *job) {
     Member *process = busiest_process(job);
     if (is_excused(build, job, process, &sample)) {
         drop_samples(vigil, vigil->window.count);
+        vigil->dropped = vigil->earlier = 0;
         vigil->moved = true;
         begin_interval(watchdog, build, job);
         return;

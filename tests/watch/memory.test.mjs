@@ -99,6 +99,6 @@ test('a JVM is dumped once when its heap passes a size, and ended at a limit wit
 });
 
 test('Node is dumped when its heap passes a size', async () => {
-  const job = await dumpOver(new Project({ 'hoarder.js': hoarderInNode }), '20M', ['node', 'hoarder.js']);
+  const job = await dumpOver(new Project({ 'hoarder.js': hoarderInNode }), '20M', ['node', '--inspect-port=0', 'hoarder.js']);
   assert.match(job.suspect, /held by global\.pile/);
 });

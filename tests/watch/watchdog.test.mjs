@@ -61,6 +61,23 @@ describe('the watchdog', { concurrency: 3 }, () => {
     assert.match(stderr, /is slow after .* growing by/);
   });
 
+  test('lets a job that has long been moving stand still for a while, but not for ever', async () => {
+    const project = new Project({
+      'phases.c': `#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n#include <time.h>
+        char *volatile block;
+        static void work(int ms) { for (clock_t from = clock(); clock() - from < CLOCKS_PER_SEC / 1000 * ms;) {} }
+        int main(void) {
+          for (int step = 0; step < 75; step++) memset(block = malloc(1 << 20), 1, 1 << 20), work(20);
+          work(800);
+          fclose(fopen("survived", "w"));
+          for (;;) work(20);
+        }`,
+    });
+    await project.start('gcc', ['phases.c', '-o', 'phases']).ended;
+    await endsAs('stuck', project, ['./phases'], '--watch-after', '0.1', '--watch-interval', '0.1');
+    assert.ok(project.has('survived'));
+  });
+
   test('reads the stacks of a JVM', async () => {
     const project = new Project({
       'Hang.java': `public class Hang {
@@ -89,7 +106,7 @@ describe('the watchdog', { concurrency: 3 }, () => {
 
   test('reads the stack of Node, and seldom', async () => {
     const project = new Project({ 'spin.js': 'function spin() { for (;;); }\nspin();\n' });
-    const { frames, stderr } = await endsAs('stuck', project, ['node', 'spin.js']);
+    const { frames, stderr } = await endsAs('stuck', project, ['node', '--inspect-port=0', 'spin.js']);
     assert.match(frames, /^spin \(.*spin\.js:1\)/m);
     assert.ok(stderr.match(/Debugger attached/g).length <= 3);
   });
