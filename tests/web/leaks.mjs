@@ -8,7 +8,7 @@ import { optionalTool } from '../support/tools.mjs';
 
 export const ORDERS = 3000;
 export const NOTE = '</script><img src=x onerror=alert(1)> sesame';
-export const MARKUP_CLASS = '<!--<script><img src=x onerror=f()>';
+export const MARKUP_CLASS = 'A<!--<script><img src=x onerror=f()>';
 export const dart = optionalTool('dart');
 
 /** No compiler takes such a name, so a class is renamed in the dump, to a name that is as long. */
@@ -32,7 +32,7 @@ export function javaLeak({ orders = ORDERS, slots = 1, cells = 1 } = {}) {
     import java.lang.management.ManagementFactory;
     import java.util.*;
     public class Leak {
-      static Registry registry = new Registry();
+      static Registry registry = new Registry(), branch = new Branch();
       static byte[] slots = new byte[${slots}];
       static Object chain;
       public static void main(String[] args) throws Exception {
@@ -50,6 +50,7 @@ export function javaLeak({ orders = ORDERS, slots = 1, cells = 1 } = {}) {
     class Cell { Object a, b, c, load = new Load(); }
     class Load {}
     class Registry { List<Order> pending = new ArrayList<>(); }
+    class Branch extends Registry { Object twin = pending; }
     class Order { String note = new String("${NOTE}"); Object cargo = new ${PLAIN_CLASS}(); }
     class ${PLAIN_CLASS} { long[] bulk = new long[500]; }`, 'java');
 }

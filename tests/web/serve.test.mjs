@@ -54,6 +54,16 @@ test('a route gives what its command prints', async () => {
   ]) assert.deepEqual(await server.get(route, query), json(route, dump, ...words, '--top', '100'), route);
 });
 
+test("a field comes with the holder that `retained` takes, which may be a superclass's", async () => {
+  const holders = async (id) => Object.fromEntries((await server.get('show', { id })).fields.map(({ name, holder }) => [name, holder]));
+  const { fields } = await server.get('show', { id: 'Leak' }), idOf = (wanted) => fields.find(({ name }) => name === wanted).id;
+  const branch = await holders(idOf('branch'));
+  assert.deepEqual(branch, { pending: 'Registry.pending', twin: 'Branch.twin' });
+  assert.equal((await holders('Leak')).slots, 'Leak.slots');
+  const list = (await server.get('show', { id: idOf('registry') })).fields[0].id;
+  assert.deepEqual(await holders(list), { size: null, elementData: null, modCount: null });
+});
+
 test('paths through long chains are those that the command finds without shortcuts', async () => {
   const loads = await sql("SELECT id FROM objects WHERE class = 'Load' ORDER BY distance");
   const random = seeded(9), aroundEnds = [1, 2, 3].flatMap((chain) => [-1, 1, 3, 5].map((step) => chain * CELLS + step));

@@ -1,6 +1,9 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "analysis/referrers.h"
+#include "analysis/retained.h"
+#include "base/mix.h"
 #include "base/units.h"
 #include "cli/heap/describe.h"
 #include "cli/heap/lookup.h"
@@ -54,14 +57,16 @@ static void spell_with_class(Text *out, Inquiry *inquiry, Value value) {
         NULL, "value"                                                                              \
     }
 
-static void add_value_row(Inquiry *inquiry, Table *table, Cell first, Cell second, Value value) {
+/* Only a table of fields has a column for `holder`. */
+static void add_value_row(Inquiry *inquiry, Table *table, Cell first, Cell second, Value value,
+                          Cell holder) {
     Node node = value.kind == VALUE_OBJECT ? value.node : NO_NODE;
     Cell class = node ? class_cell(inquiry, node) : cell_null();
     Cell own = value_cell(inquiry, value, TEXT_FOR_PEOPLE);
     spell_with_class(&inquiry->scratch, inquiry, value);
     Cell shown = cell_text(keep_scratch(inquiry));
     table_add(table, first, second, id_cell(inquiry, node), class, retained_cell(inquiry, node),
-              own, shown);
+              own, shown, holder);
 }
 
 static Slice wanted_slice(const Call *call) {
@@ -77,9 +82,36 @@ static void note_rest(Inquiry *inquiry, Table *table, const char *count_key, Sli
                      counted(inquiry->result, slice.total - end, "other"), end);
 }
 
-static void add_members(Inquiry *inquiry, Node node) {
+static uint64_t reference_key(const char *name, Node target) {
+    return mix_in(text_key(name, strlen(name)), target) >> 1;
+}
+
+/* An object's references that `retained --field` takes. A member lacks the declaring class. */
+typedef struct {
+    Links links;
+    IntMap by_key; /* to a link's index, plus one */
+} OwnHolders;
+
+static bool find_own_holders(const Heap *heap, Node node, OwnHolders *out, Error *error) {
+    FOR_EACH_EDGE (walk, &heap->graph, node) {
+        Link link = link_of(heap, walk.edge);
+        if (is_holder(link) && !(vec_push(&out->links, "contents", error, link) &&
+                                 intmap_put(&out->by_key, reference_key(link.name, walk.edge.to),
+                                            out->links.count, error)))
+            return false;
+    }
+    return true;
+}
+
+static Cell own_holder_cell(Inquiry *inquiry, const OwnHolders *holders, const Member *member) {
+    if (!member->name || member->value.kind != VALUE_OBJECT) return cell_null();
+    uint64_t known = intmap_get(&holders->by_key, reference_key(member->name, member->value.node));
+    return known ? holder_cell(inquiry, holders->links.items[known - 1]) : cell_null();
+}
+
+static bool add_members(Inquiry *inquiry, Node node, Error *error) {
     static const Heading headings[] = {
-        {"name", "field"}, {"index", NULL, TYPE_COUNT}, VALUE_HEADINGS};
+        {"name", "field"}, {"index", NULL, TYPE_COUNT}, VALUE_HEADINGS, {"holder"}};
     enum { FIELDS_FOR_PEOPLE = 200 };
     bool is_array = heap_is(inquiry->heap, node, TRAIT_ARRAY);
     Slice slice = wanted_slice(inquiry->call);
@@ -88,6 +120,8 @@ static void add_members(Inquiry *inquiry, Node node) {
     /* For a collection, --from is about its entries. */
     if (!is_array && heap_is(inquiry->heap, node, TRAIT_COLLECTION))
         slice = (Slice){0, MAX(slice.limit, FIELDS_FOR_PEOPLE)};
+    OwnHolders holders = {0};
+    bool ok = is_array || find_own_holders(inquiry->heap, node, &holders, error);
     Members members = {0};
     inquiry->heap->reader->members(&inquiry->cursor, node, &slice, &members);
     Table *table = result_add_table(inquiry->result, "fields", is_array ? "Elements" : "Fields",
@@ -100,10 +134,14 @@ static void add_members(Inquiry *inquiry, Node node) {
                 : result_text(inquiry->result, "[%" PRIu64 "]", member->index);
         add_value_row(inquiry, table,
                       with_brief(cell_text(member->name ? member->name : label), label),
-                      member->name ? cell_null() : cell_integer(member->index), member->value);
+                      member->name ? cell_null() : cell_integer(member->index), member->value,
+                      own_holder_cell(inquiry, &holders, member));
     }
     note_rest(inquiry, table, "field_count", slice, members.count);
     vec_free(&members);
+    vec_free(&holders.links);
+    intmap_free(&holders.by_key);
+    return ok;
 }
 
 static void add_entries(Inquiry *inquiry, Node node) {
@@ -124,7 +162,8 @@ static void add_entries(Inquiry *inquiry, Node node) {
                 spell_with_class(&inquiry->scratch, inquiry, entry->key);
             key.brief = keep_scratch(inquiry);
             Node key_node = entry->key.kind == VALUE_OBJECT ? entry->key.node : NO_NODE;
-            add_value_row(inquiry, table, key, id_cell(inquiry, key_node), entry->value);
+            add_value_row(inquiry, table, key, id_cell(inquiry, key_node), entry->value,
+                          cell_null());
         }
         note_rest(inquiry, table, "entry_count", slice, entries.count);
     }
@@ -189,9 +228,8 @@ static bool add_figures(Inquiry *inquiry, Node node, Error *error) {
 static bool answer(Inquiry *inquiry, Error *error) {
     Node node;
     if (!lookup_object_or_class(inquiry->heap, inquiry->call->operands[1], &node, error) ||
-        !add_figures(inquiry, node, error))
+        !add_figures(inquiry, node, error) || !add_members(inquiry, node, error))
         return false;
-    add_members(inquiry, node);
     add_entries(inquiry, node);
     return add_referrers(inquiry, node, error);
 }
