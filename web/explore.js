@@ -19,20 +19,20 @@ function linkToObject({ data }, text) {
 
 /** @param {Place} place */
 export async function classView({ name, from, owners }) {
-  const header = h('div', 'tools', h('h1', {}, className(name)), action('What would they free?', href('free', { class: name })),
+  const title = h('h1', {}, className(name));
+  const header = h('div', 'tools', title, action('What would they free?', href('free', { class: name })),
     switcher([['Instances', href('class', { name }), !owners], ['Who holds them', href('class', { name, owners: 1 }), Boolean(owners)]]));
   if (owners) return [header, later(ask('path', { class: name, top: 5 }).then(({ data }) => drawTable(data.tree, { label: linkToObject })))];
   const { data } = await ask('instances', { class: name, from });
-  return [header, facts([['reachable instances', humanCount(data.count)]]),
-    drawTable(data.instances, { label: linkToObject, pager: pager(data.count) })];
+  title.append(h('span', 'remark', `${humanCount(data.count)} reachable`));
+  return [header, drawTable(data.instances, { label: linkToObject, pager: pager(data.count) })];
 }
 
 /** @param {Result} object */
 function drawFields({ data }) {
-  const owner = data.class.replace(/^class /, '');
   /** @param {Row} row @param {string} text */
-  const label = (row, text) => h('span', {}, linkToObject(row, text), row.data.id && row.data.index === null &&
-    h('a', { class: 'quiet', href: href('free', { field: `${owner}.${row.data.name}`, or: `*.${row.data.name}` }) }, 'what would it free?'));
+  const label = (row, text) => h('span', {}, linkToObject(row, text), row.data.holder &&
+    h('a', { class: 'quiet', href: href('free', { field: row.data.holder }) }, 'what would it free?'));
   return drawTable(data.fields, { label, pager: data.entries ? null : pager(data.field_count) });
 }
 
@@ -68,7 +68,7 @@ function questionForm(view, name, input, verb) {
     event.preventDefault();
     location.hash = href(view, { [name]: input.value.trim() });
   };
-  return h('form', { class: 'question', onsubmit }, input, h('button', 'button primary', verb));
+  return h('form', { class: 'question', onsubmit }, input, h('button', { class: 'button primary', title: input instanceof HTMLTextAreaElement && 'Ctrl+Enter' }, verb));
 }
 
 /** @param {Result} freed */
@@ -76,20 +76,24 @@ function drawFreed(freed) {
   const { bytes, share, objects } = freed.data, fields = /** @type {Table} */ (freed.data.fields).rows;
   return h('div', {},
     h('p', 'verdict', h('strong', {}, humanBytes(bytes)), ` in ${humanCount(objects)} objects, ${humanShare(share)} of the reachable heap.`),
-    fields.length > 0 && h('p', 'parts', h('span', 'muted', 'Without every reference through'),
+    fields.length > 0 && h('p', 'parts', h('span', 'muted', 'Freed by clearing, in every object,'),
       fields.slice(0, 50).map(({ cells }) => holderLink(cells[0].value)), fields.length > 50 && '…'),
     drawResult(without(freed, 'fields', 'bytes', 'share', 'objects')));
 }
 
-/** `or` is for a field that its object's class inherits. @param {Place} place */
-export async function freeView({ field, or, id, class: name }) {
+/** @param {Result} report */
+function drawSuspectHolders({ data }) {
+  const held = /** @type {Table} */ (data.suspects).rows.filter((row) => row.data.held_by);
+  return held.length > 0 && h('p', 'parts', h('span', 'muted', 'Try a suspect:'), held.map((row) => holderLink(row.data.held_by, className(row.brief.held_by))));
+}
+
+/** @param {Place} place */
+export async function freeView({ field, id, class: name }) {
   const input = h('input', { value: field, required: true, placeholder: 'A field, such as Cache.entries', 'aria-label': 'Field', spellcheck: 'false' });
-  const asked = async () => drawFreed(await ask('retained', { field, id, class: name })
-    .catch((problem) => or ? ask('retained', { field: or }) : Promise.reject(problem)));
   return [
-    h('h1', {}, 'What would ', id ? objectLink(id) : name ? ['all ', classLink(name)] : 'this field', ' free?'),
+    h('h1', {}, h('span', {}, 'What would ', id ? objectLink(id) : name ? ['all ', classLink(name)] : 'this field', ' free?')),
     !id && !name && questionForm('free', 'field', input, 'Ask'),
-    (field || id || name) && later(asked()),
+    later(field || id || name ? ask('retained', { field, id, class: name }).then(drawFreed) : ask('report').then(drawSuspectHolders)),
   ];
 }
 
@@ -128,6 +132,7 @@ export async function sqlView({ query }) {
     h('div', 'tools', h('h1', {}, 'SQL'), SQL_EXAMPLES.map(([label, example]) => action(label, href('sql', { query: example })))),
     questionForm('sql', 'query', editor, 'Run'),
     query && later(ask('sql', { query }).then(drawAnswer)),
-    section('Tables', facts(Object.entries(SQL_TABLES))),
+    section('Tables', h('dl', 'schema', Object.entries(SQL_TABLES).flatMap(([table, columns]) =>
+      [h('dt', 'name', table), h('dd', 'name muted', columns)]))),
   ];
 }

@@ -6,17 +6,21 @@ import { humanBytes, humanCount, humanFigure, humanShare } from './units.js';
 
 /** @import { MapNode } from './merged.js' */
 
-const NARROWEST = 1 / 700, HUES = [250, 195, 160, 275, 305, 225, 50, 345];
+const NARROWEST = 1 / 700, HUES = [250, 175, 300, 85, 210, 350, 140, 275];
+
+/** Given out in turn, so that the first packages to be drawn all differ. @type {Map<string, number>} */
+const hueOfPackage = new Map();
 
 /** Classes of one package have one hue. In a diff the colour is the growth. @param {MapNode} node */
 function colourOf({ data, growth, parent }) {
   if (growth !== undefined) {
-    const part = Math.min(Math.abs(growth) / data.retained, 1);
-    return { '--hue': growth > 0 ? 30 : 155, '--vivid': part < 0.01 ? 0 : 0.4 + 1.5 * part };
+    const part = Math.min(Math.abs(growth ?? 0) / data.retained, 1);
+    return { '--hue': growth && growth > 0 ? 30 : 155, '--vivid': part < 0.01 ? 0 : 0.4 + 1.5 * part };
   }
-  let hash = 0;
-  for (const character of data.package || data.class) hash = (31 * hash + character.charCodeAt(0)) % 9973;
-  return { '--hue': HUES[hash % HUES.length], '--vivid': parent ? 1 : 0.1 };
+  if (!parent) return { '--hue': HUES[0], '--vivid': 0.1 };
+  const group = data.package || data.class;
+  if (!hueOfPackage.has(group)) hueOfPackage.set(group, HUES[hueOfPackage.size % HUES.length]);
+  return { '--hue': hueOfPackage.get(group), '--vivid': 0.8 };
 }
 
 /** @param {MapNode} node @param {number} total */
@@ -24,7 +28,7 @@ function describeBox({ data, name, growth, parent }, total) {
   return [h('strong', {}, parent ? className(data.class) : name), data.cycle && h('p', {}, data.cycle),
     data.preview && h('p', 'name', data.preview), facts([
       ['retained', `${humanBytes(data.retained)} (${humanShare(data.retained / total)})`],
-      ['growth', growth !== undefined && humanFigure(growth, 'bytes-change')],
+      ['growth', growth != null && humanFigure(growth, 'bytes-change')],
       ['shallow', parent && humanBytes(data.shallow)],
       ['objects', parent && humanCount(data.count)],
       ['chain', data.repeat > 1 && `${humanCount(data.repeat)} deep`],
@@ -52,8 +56,8 @@ function retainedByMatches(top, matches) {
     .reduce((sum, node) => sum + node.data.retained, 0);
 }
 
-/** @param {MapNode} top @param {number} levels */
-export function drawIcicle(top, levels) {
+/** @param {MapNode} top @param {number} levels @param {HTMLElement} caption in place of the root's breadcrumb */
+export function drawIcicle(top, levels, caption) {
   const total = lineage(top)[0].data.retained;
   const boxes = layOut(top, levels);
   const tip = h('div', { class: 'tip', role: 'tooltip', hidden: true });
@@ -68,7 +72,7 @@ export function drawIcicle(top, levels) {
 
   const hideTip = () => { tip.hidden = true; };
   const elements = new Map(boxes.map(({ node, level, left, width }) => {
-    const figure = node.growth === undefined ? humanBytes(node.data.retained) : humanFigure(node.growth, 'bytes-change');
+    const figure = node.growth == null ? humanBytes(node.data.retained) : humanFigure(node.growth, 'bytes-change');
     const box = h('a', {
       class: 'box', href: href('map', { at: (node === top && top.parent || node).address || null }),
       tabindex: node === top ? 0 : -1, 'aria-label': `${node.name}, ${figure}`,
@@ -77,7 +81,7 @@ export function drawIcicle(top, levels) {
       onfocus: () => showTip(node, box.getBoundingClientRect().left, box),
       onkeydown: (/** @type {KeyboardEvent} */ event) => moveFocus(event, node, level),
       onmouseleave: hideTip, onblur: hideTip, onclick: hideTip,
-    }, width > 0.025 && [h('b', {}, node.name), h('span', {}, `${figure}  ${multitude(node.data)}`)]);
+    }, width > 0.03 && h('span', {}, h('b', {}, node.name), `${figure}  ${multitude(node.data)}`));
     return [node, box];
   }));
 
@@ -99,6 +103,6 @@ export function drawIcicle(top, levels) {
   });
   const crumbs = h('nav', { class: 'crumbs', 'aria-label': 'Breadcrumbs' }, lineage(top).map((node) =>
     h('a', { href: href('map', { at: node.address || null }), 'aria-current': node === top && 'true' }, node.name)));
-  return h('div', {}, h('div', 'tools', crumbs, found, search),
+  return h('div', {}, h('div', 'tools', top.parent ? crumbs : caption, found, search),
     h('div', { class: 'icicle', style: { '--levels': boxes[boxes.length - 1].level + 1 } }, [...elements.values()]), tip);
 }

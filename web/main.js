@@ -73,7 +73,7 @@ const main = h('main', { tabindex: -1 });
 
 /** Pages stay as they were left, so that Back finds a tree still unfolded. @type {Map<string, { page: HTMLElement, scroll: number }>} */
 const visited = new Map();
-let shownHash = '';
+let shownHash = '', fullTitle = '';
 
 async function navigate() {
   const { hash } = location, { view: name, query } = here();
@@ -91,6 +91,7 @@ async function navigate() {
   for (const form of visit.page.querySelectorAll('form')) form.reset();
   for (const [key, tab] of tabs) tab.ariaCurrent = views[key] === view || key === view.under ? 'page' : null;
   fill(main, visit.page).ariaBusy = null;
+  document.title = [name && main.querySelector('h1')?.firstChild?.textContent, fullTitle].filter(Boolean).join(' · ');
   main.focus({ preventScroll: true });
   scrollTo(0, visit.scroll);
 }
@@ -117,7 +118,7 @@ async function start() {
   const status = live ? await fetchJson('status') : null;
   const subject = status?.dump ?? embedded?.subject;
   const contents = status ? !status.redacted : Boolean(embedded?.contents);
-  document.title = [subject, 'heaphound'].filter(Boolean).join(' · ');
+  document.title = fullTitle = [subject, 'heaphound'].filter(Boolean).join(' · ');
   main.before(h('header', {}, h('a', { class: 'brand', href: href('') }, 'heaphound'), h('span', { class: 'subject', title: subject }, subject),
     h('nav', { 'aria-label': 'Views' }, [...tabs.values()]), live && goToBox(),
     (live || contents || embedded?.data.format) && privacyBadge(contents), themeButton()));

@@ -9,7 +9,7 @@ import { humanCount } from './units.js';
  * @property {string} address the rank of each child on the way to it, as in `0.2.1`
  * @property {MapNode | null} parent
  * @property {MapNode[]} children the largest first; `data.cut` more are not known here
- * @property {number} [growth] in a diff, of its retained size
+ * @property {number | null} [growth] in a diff, of its retained size; null if the old map can't tell
  */
 
 /**
@@ -21,11 +21,11 @@ import { humanCount } from './units.js';
 export function readMap(table, address = '', from = 0) {
   /** @type {MapNode[]} */
   const line = [];
-  for (const { depth, data, cells } of table.rows) {
+  for (const { depth, data, brief } of table.rows) {
     const parent = depth ? line[depth - 1] : null;
     const rank = parent && parent.children.length + (depth === 1 ? from : 0);
     const own = !parent ? address : parent.address ? `${parent.address}.${rank}` : String(rank);
-    const name = own ? data.cycle ?? cells[1].brief ?? data.class : 'All reachable objects';
+    const name = own ? data.cycle ?? brief.class : 'All reachable objects';
     line[depth] = { data, name, address: own, parent, children: [] };
     parent?.children.push(line[depth]);
   }
@@ -67,9 +67,12 @@ export function markGrowth(root, oldRoot) {
   /** @type {Map<MapNode | null, MapNode | undefined>} */
   const before = new Map();
   const kind = (/** @type {MapNode} */ { data }) => data.class.startsWith('class ') ? 'java.lang.Class' : data.class;
+  // The old map leaves out the nodes below some size. One that it lacks is new only if it is far larger.
+  const oldNodes = descendants(oldRoot);
+  const unseen = oldNodes.some(({ data }) => data.cut) ? Math.min(...oldNodes.map(({ data }) => data.retained)) : 0;
   for (const node of descendants(root)) {
     const old = node.parent ? before.get(node.parent)?.children.find((child) => kind(child) === kind(node)) : oldRoot;
     before.set(node, old);
-    node.growth = node.data.retained - (old?.data.retained ?? 0);
+    node.growth = old || node.data.retained > 10 * unseen ? node.data.retained - (old?.data.retained ?? 0) : null;
   }
 }

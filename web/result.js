@@ -5,7 +5,8 @@ import { humanFigure } from './units.js';
  * @typedef {{ key: string | null, title: string | null, type: string }} Heading
  * @typedef {{ value: any, brief?: string }} Cell the value may be a Table
  * @typedef {Record<string, any>} Values by key
- * @typedef {{ depth: number, aside: boolean, cells: Cell[], data: Values }} Row
+ * @typedef {{ depth: number, aside: boolean, cells: Cell[], data: Values, brief: Values }} Row
+ *   `brief` is `data` as people read it
  * @typedef {{ layout: string, headings: Heading[], rows: Row[], footer: string | null }} Table
  * @typedef {Heading & { cell: Cell }} Entry
  * @typedef {{ command: string, subject: string, contents: boolean, warnings: string[],
@@ -27,7 +28,8 @@ function valuesByKey(headings, cells) {
 function readTable(raw) {
   const rows = raw.rows.map((/** @type {any[]} */ [depth, aside, ...rest]) => {
     const cells = rest.map(readCell);
-    return { depth, aside: Boolean(aside), cells, data: valuesByKey(raw.headings, cells) };
+    const briefs = cells.map(({ value, brief }) => ({ value: brief ?? value }));
+    return { depth, aside: Boolean(aside), cells, data: valuesByKey(raw.headings, cells), brief: valuesByKey(raw.headings, briefs) };
   });
   return { ...raw, rows };
 }

@@ -16,7 +16,7 @@ import { humanBytes, humanCount, humanFigure, humanShare, withoutPackage } from 
  * @typedef {Record<string, string>} Place the query in a view's URL
  */
 
-const LEVELS_IN_OVERVIEW = 9, ALL_LEVELS = 48, ALL_ROWS = 100000, GROWN_IN_VERDICT = 3;
+const LEVELS_IN_OVERVIEW = 20, ALL_LEVELS = 48, ALL_ROWS = 100000, GROWN_IN_VERDICT = 3;
 
 /** @type {MapNode | undefined} */
 let mapRoot;
@@ -80,7 +80,7 @@ function drawTotals(totals) {
 function drawSuspect({ cells, data }, nodes) {
   const inMap = nodes.find((node) => node.data.id === data.id) ?? nodes.find((node) => node.data.class === data.class);
   const rowsOf = (/** @type {Table} */ table) => table.rows.slice(0, 3);
-  const [, holder, rest] = /^(.*?)((?: and other fields)? holds? \d.*)$/s.exec(cells[0].value) ?? [];
+  const [, holder, rest] = /^(.*?)((?: and others)? holds? \d.*)$/s.exec(cells[0].value) ?? [];
   return h('article', 'panel suspect',
     h('div', 'size', h('strong', {}, humanShare(data.share)), h('span', 'muted', humanBytes(data.retained))),
     h('div', 'story',
@@ -90,11 +90,11 @@ function drawSuspect({ cells, data }, nodes) {
         inMap && action('Show in map', href('map', { at: inMap.address }))),
       data.note && h('p', 'muted', data.note),
       drawChain(data.path, data.held_by),
-      h('p', 'parts', h('span', 'muted', 'Made of'), rowsOf(data.made_of).map(({ data: part }) =>
-        h('span', {}, classLink(part.name, withoutPackage(part.name)),
-          h('span', 'muted', ` ×${humanCount(part.count)} · ${humanBytes(part.shallow)}`))),
-      data.also_held_by.rows.length > 0 && h('span', 'muted', 'Also held by'),
-      rowsOf(data.also_held_by).map(({ cells: [cell] }) => holderLink(cell.value, spellCell(cell, 'text'))))));
+      h('p', 'parts', h('span', 'muted', 'Made of'), rowsOf(data.made_of).map(({ data: part, brief }) =>
+        h('span', {}, classLink(part.name, brief.name),
+          h('span', 'muted', ` ×${humanCount(part.count)} · ${humanBytes(part.shallow)}`)))),
+      data.also_held_by.rows.length > 0 && h('p', 'parts', h('span', 'muted', 'Also held by'),
+        rowsOf(data.also_held_by).map((other) => holderLink(other.data.holder, other.brief.holder)))));
 }
 
 export async function overviewView() {
@@ -108,7 +108,7 @@ export async function overviewView() {
     drawTotals(totals.rows[0].data),
     section('Suspects', suspects.rows.map((/** @type {Row} */ row) => drawSuspect(row, nodes)),
       suspects.footer && h('p', 'muted', suspects.footer)),
-    section('Where the memory is', drawIcicle(root, LEVELS_IN_OVERVIEW)),
+    section('', drawIcicle(root, LEVELS_IN_OVERVIEW, h('h2', {}, 'Where the memory is'))),
     far && section(`Deepest object, ${humanCount(far.data.distance)} references from the root`, drawChain(far.data.path)),
     section('', drawResult(without(report, 'totals', 'out_of_memory', 'suspects', 'deepest', 'classes'))),
   ].flat();
@@ -125,7 +125,8 @@ export async function diffView({ table }) {
       h('span', 'muted', ` from ${humanBytes(totals.old_bytes)} to ${humanBytes(totals.new_bytes)}`)),
     ...grown.map(({ data }) => h('p', 'verdict', className(data.held_by), ' holds ', drawChange(data.retained_delta),
       data.old ? `, ${humanBytes(data.new)} in all.` : ', all of it new.')),
-    diff.data.map && diff.data.old_map && section('Where it grew', drawIcicle(await wholeMap(), LEVELS_IN_OVERVIEW)),
+    diff.data.map && diff.data.old_map && section('', drawIcicle(await wholeMap(), LEVELS_IN_OVERVIEW, h('h2', {}, 'Where it grew',
+      h('span', 'remark', 'Widths are the new sizes. ', h('span', 'grew', 'Red'), ' grew, ', h('span', 'shrank', 'green'), ' shrank.')))),
     ...oneTableAtATime(without(diff, 'totals'), table),
   ];
 }
@@ -136,13 +137,13 @@ export async function mapView({ at = '' }) {
   return [
     h('div', 'tools', h('h1', {}, top.parent ? className(data.class) : top.name),
       live && top.parent && [action(data.count > 1 ? 'Inspect the largest' : 'Inspect', href('object', { id: data.id })),
-        !data.class.startsWith('class ') && action('All instances', href('class', { name: data.class }))],
-      action('As a tree', href('tree', { at: top.address || null }))),
-    facts([['retained', humanBytes(data.retained)], ['growth', growth !== undefined && humanFigure(growth, 'bytes-change')],
-      ['shallow', top.parent && humanBytes(data.shallow)], ['objects', top.parent && humanCount(data.count)],
+        !data.class.startsWith('class ') && action('All instances', href('class', { name: data.class }))]),
+    top.parent && facts([['retained', humanBytes(data.retained)], ['growth', growth != null && humanFigure(growth, 'bytes-change')],
+      ['shallow', humanBytes(data.shallow)], ['objects', humanCount(data.count)],
       ['longest chain', data.repeat > 1 && humanCount(data.repeat)], [data.count > 1 ? 'largest' : 'id', data.id && objectLink(data.id)]]),
-    drawIcicle(top, ALL_LEVELS),
-    h('p', 'muted', 'A box is as wide as the memory that it keeps alive. Click one to zoom in, or the top one to zoom out.'),
+    drawIcicle(top, ALL_LEVELS,
+      h('p', 'muted', 'A box is as wide as the memory that it keeps alive. Click one to zoom in, or the top one to zoom out.')),
+    top.children.length > 0 && section('', await drawTree((from) => mergedChildren(top, from), data.retained, 0)),
   ];
 }
 
@@ -191,11 +192,9 @@ function treeHeader(merged) {
     switcher([['By class', href('tree'), merged], ['By object', href('objects'), !merged]]));
 }
 
-/** @param {Place} place */
-export async function treeView({ at = '' }) {
-  const top = await zoomTo(at), total = (await wholeMap()).data.retained;
-  const alone = async () => ({ branches: [mergedBranch(top)], rest: 0 });
-  return [treeHeader(true), await drawTree(top.parent ? alone : (from) => mergedChildren(top, from), total),
+export async function treeView() {
+  const root = await wholeMap();
+  return [treeHeader(true), await drawTree((from) => mergedChildren(root, from), root.data.retained),
     !live && h('p', 'muted', 'This file has the largest nodes only; heaphound serve has them all.')];
 }
 
@@ -213,7 +212,7 @@ export async function classesView({ by = 'class' }) {
   const groupLabel = ({ data }, text) => by === 'loader' ? objectLink(data.id, className(text)) : className(text);
   const tools = [h('h1', {}, 'Classes'), live &&
     switcher(['class', 'package', 'loader'].map((kind) => [`By ${kind}`, href('classes', { by: kind }), kind === by]))];
-  return [drawTable(result.data.classes, { tools, sortedBy: 'retained', label: by === 'class' ? labelFor('classes') : groupLabel }),
+  return [drawTable(result.data.classes, { tools, label: by === 'class' ? labelFor('classes') : groupLabel }),
     drawResult(without(result, 'classes'))];
 }
 
@@ -240,11 +239,20 @@ export async function threadsView() {
     return { ...row, cells: [id, retained, frames.rows.length, label, running].map((value) => ({ value })) };
   });
   return [drawTable({ ...threads, layout: 'rows', headings, rows },
-    { tools: h('h1', {}, 'Threads'), sortedBy: 'retained', details: drawStack, label: (_, text) => className(text) })];
+    { tools: h('h1', {}, 'Threads'), details: drawStack, label: (_, text) => className(text) })];
+}
+
+/** The first sentence is the verdict, and any others are footnotes. @param {Result} waste @param {string} table */
+function drawWaste(waste, table) {
+  const totals = waste.data.totals.rows[0].data;
+  const [verdict, ...notes] = waste.entries.filter(({ title, cell }) => title === '' && !isBlock(cell)).map(({ cell }) => spellCell(cell, 'text'));
+  const tables = waste.entries.filter(({ title, cell }) => title && isBlock(cell));
+  return h('div', {}, h('p', 'verdict', verdict, [...new Set(notes)].map((note) => h('small', 'remark', note))),
+    facts(tables.map(({ key, title }) => [withoutAside(title ?? '').toLowerCase(), totals[key ?? ''] > 0 && humanBytes(totals[key ?? ''])])),
+    oneTableAtATime(withEntries(waste, tables), table));
 }
 
 /** @param {Place} place */
 export async function wasteView({ table }) {
-  const waste = ask('waste', { top: 200 });
-  return [h('h1', {}, 'Waste'), later(waste.then((result) => h('div', {}, oneTableAtATime(result, table))))];
+  return [h('h1', {}, 'Waste'), later(ask('waste', { top: 200 }).then((waste) => drawWaste(waste, table)))];
 }

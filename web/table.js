@@ -12,7 +12,6 @@ import { capitalised, humanCount } from './units.js';
  * @property {(row: Row) => Child} [details] what a row unfolds into
  * @property {Child} [pager] given, if only as null, for one page of a longer list
  * @property {Child | Child[]} [tools] beside the filter
- * @property {string} [sortedBy] the key of the column that the rows come sorted by
  */
 
 const ROWS_AT_ONCE = 200, FILTER_FROM = 12;
@@ -28,8 +27,8 @@ function drawCell({ key, title, type }, cell) {
   if (isBlock(cell)) return drawTable(value);
   if (value === null) return text;
   if (type === 'id') return objectLink(value);
-  if (key === 'held_by') return holderLink(value, text);
-  if (title === 'class' && typeof value === 'string') return className(text);
+  if (key === 'held_by') return holderLink(value, className(text));
+  if (title?.endsWith('class') && typeof value === 'string') return className(text);
   if (type.endsWith('-change')) return h('span', value > 0 ? 'grew' : value < 0 ? 'shrank' : '', text);
   return typeof value === 'number' && type === 'bytes' ? h('span', { title: `${humanCount(value)} bytes` }, text) : text;
 }
@@ -38,6 +37,11 @@ function drawCell({ key, title, type }, cell) {
 function compareValues(a, b) {
   const rank = (/** @type {any} */ value) => value === null ? 0 : typeof value === 'string' ? 2 : 1;
   return rank(a) - rank(b) || (a < b ? -1 : a > b ? 1 : 0);
+}
+
+/** @param {any[]} values */
+function descends(values) {
+  return values[0] > values.at(-1) && values.every((value, at) => !at || value <= values[at - 1]);
 }
 
 /** @param {HTMLTableRowElement} line @param {() => Child} details */
@@ -61,10 +65,12 @@ function drawRows(table, options) {
   const columns = table.headings.map((heading, at) => ({ ...heading, at })).filter(({ title }) => title !== null);
   const last = columns.at(-1);
   const isWhole = table.layout === 'rows' && !('pager' in options) && !table.rows.some((row) => row.aside);
-  const charted = table.rows.length > 1 && columns.findLast(({ type, title }) => title && type.startsWith('bytes'));
+  const sizes = columns.filter(({ type, title }) => table.rows.length > 1 && title && type.startsWith('bytes'));
+  const sortedBy = sizes.find(({ at }) => descends(table.rows.map(({ cells }) => cells[at].value)));
+  const charted = sortedBy ?? sizes.find(({ key }) => key === 'retained') ?? sizes.at(-1);
   const sizeOf = (/** @type {Row} */ row) => charted ? Math.abs(row.cells[charted.at].value) : 0;
   const largest = table.rows.reduce((most, row) => Math.max(most, sizeOf(row) || 0), 0);
-  const body = h('tbody'), foot = h('div', 'foot');
+  const body = h('tbody'), foot = h('div', options.pager ? 'foot pinned' : 'foot');
   let sorted = table.rows, wanted = '', limit = ROWS_AT_ONCE;
 
   /** @param {Row} row */
@@ -96,7 +102,7 @@ function drawRows(table, options) {
     const numeric = isFigure(column) || typeof table.rows[0].cells[column.at].value === 'number';
     const head = h('th', {
       class: `${numeric ? 'figure' : column.type} ${column === charted ? 'charted' : ''}`,
-      'aria-sort': Boolean(column.key) && column.key === options.sortedBy && 'descending',
+      'aria-sort': isWhole && column === sortedBy && 'descending',
     });
     const onclick = () => {
       const descending = head.ariaSort ? head.ariaSort === 'ascending' : numeric;

@@ -12,7 +12,7 @@ import { humanBytes, humanCount, humanShare } from './units.js';
  * @property {((from: number) => Promise<Brood>) | null} children
  */
 
-const DEEPEST_INDENT = 28, UNFOLDED_AT_FIRST = 6;
+const DEEPEST_INDENT = 28, UNFOLDED_AT_FIRST = 16;
 
 /** @param {KeyboardEvent} event */
 function moveInTree(event) {
@@ -42,8 +42,12 @@ function parentLine(line) {
   return above;
 }
 
-/** @param {NonNullable<Branch['children']>} first gives the top level @param {number} total what a share is of */
-export async function drawTree(first, total) {
+/**
+ * @param {NonNullable<Branch['children']>} first gives the top level
+ * @param {number} total what a share is of
+ * @param {number} unfolded how many levels of the largest branch
+ */
+export async function drawTree(first, total, unfolded = UNFOLDED_AT_FIRST) {
   /** @param {number} level @param {Child[]} figures @param {Child[]} label */
   const drawLine = (level, figures, label) => h('tr', { tabindex: -1, 'aria-level': level },
     [0, 1, 2].map((at) => h('td', 'figure', figures[at])),
@@ -92,7 +96,7 @@ export async function drawTree(first, total) {
   }
 
   const body = h('tbody', { onkeydown: moveInTree }, drawLine(1, [], []));
-  await load(body.rows[0], first, 0, UNFOLDED_AT_FIRST);
+  await load(body.rows[0], first, 0, unfolded);
   if (body.rows[0]) body.rows[0].tabIndex = 0;
   return h('div', 'panel scrolls', h('table', { class: 'tree', role: 'treegrid', 'aria-label': 'Dominator tree' },
     h('thead', {}, h('tr', {}, h('th', 'figure', 'shallow'), h('th', 'figure', 'retained'),

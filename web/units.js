@@ -44,7 +44,7 @@ export function humanFigure(value, type) {
 
 /** `Map$Node` for `java.util.Map$Node`. @param {string} name */
 export function withoutPackage(name) {
-  return name.replace(/^(class )?(?:[a-z_][a-z0-9_]*\.)+(?=[A-Z])/, '$1');
+  return name.replace(/^(class )?(?:[a-z_][a-z0-9_]*\.)+(?=[A-Z]|\w*\$)/, '$1');
 }
 
 /** @param {string} text */

@@ -100,6 +100,8 @@ static void describe(Comparison *comparison) {
     Call *call = comparison->call;
     Result *result = &call->result;
     const SideTotals *totals = comparison->diff.totals;
+    result->subject = result_text(result, "%s → %s", basename(call->operands[OLD]),
+                                  basename(call->operands[NEW]));
     result_add(result, (Heading){"format"}, cell_text(comparison->formats[NEW]));
     result_add(result, (Heading){"complete"}, cell_flag(comparison->complete));
     if (totals[OLD].has_holders != totals[NEW].has_holders)

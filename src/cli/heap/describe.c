@@ -127,6 +127,12 @@ Cell class_cell(Inquiry *inquiry, Node node) {
     return cell_text(name ? name : "");
 }
 
+Cell class_cell_with_brief(Inquiry *inquiry, Node node) {
+    Cell cell = class_cell(inquiry, node);
+    spell_class_of(&inquiry->scratch, inquiry->heap, node, true);
+    return with_brief(cell, keep_scratch(inquiry));
+}
+
 Cell preview_cell(Inquiry *inquiry, Node node) {
     spell_preview(&inquiry->scratch, inquiry, node);
     return cell_text(keep_scratch(inquiry));

@@ -27,6 +27,7 @@ const char *keep_scratch(Inquiry *inquiry);
 
 Cell id_cell(Inquiry *inquiry, Node node); /* null for the root */
 Cell class_cell(Inquiry *inquiry, Node node);
+Cell class_cell_with_brief(Inquiry *inquiry, Node node);
 Cell preview_cell(Inquiry *inquiry, Node node);
 Cell holder_cell(Inquiry *inquiry, Link link); /* null if the link is no holder */
 

@@ -79,9 +79,7 @@ static void add_node(Inquiry *inquiry, Table *table, const Merged *node, uint32_
     const HeapClass *class = heap_class_of(inquiry->heap, largest);
     Cell name = with_brief(cell_text(class->name), class->brief), preview = cell_null();
     if (node->count == 1) {
-        name = class_cell(inquiry, largest);
-        spell_class_of(&inquiry->scratch, inquiry->heap, largest, true);
-        name.brief = keep_scratch(inquiry);
+        name = class_cell_with_brief(inquiry, largest);
         preview = preview_cell(inquiry, largest);
     }
     Cell cycle = cycle_cell(inquiry, node);

@@ -62,6 +62,10 @@ static void spell_key(Text *out, Inquiry *inquiry, const Path *path, size_t at) 
     vec_free(&entries);
 }
 
+static bool is_plain_inside(const Step *step) {
+    return step->link.kind == LINK_INSIDE && step->repeat == 1;
+}
+
 static void add_step(Inquiry *inquiry, Table *table, const Path *path, size_t at) {
     const Step *step = &path->items[at];
     Node from = step->edge.from;
@@ -69,9 +73,10 @@ static void add_step(Inquiry *inquiry, Table *table, const Path *path, size_t at
     const Frame *frame = frame_of(inquiry->heap, step->edge);
     bool is_user_root = from == ROOT && step->link.kind == LINK_STATIC && step->link.owner;
     Cell class = is_user_root ? cell_text(result_text(result, "class %s", step->link.owner))
-                              : class_cell(inquiry, from);
-    Cell field = step->link.kind == LINK_LOCAL ? holder_cell(inquiry, step->link)
-                                               : cell_text(step->link.name);
+                              : class_cell_with_brief(inquiry, from);
+    Cell field = step->link.kind == LINK_LOCAL
+                     ? holder_cell(inquiry, step->link)
+                     : with_brief(cell_text(step->link.name), step->link.name_brief);
     Cell preview = preview_cell(inquiry, from);
     spell_key(&inquiry->scratch, inquiry, path, at);
     const char *key = keep_scratch(inquiry);
@@ -86,7 +91,8 @@ static void add_step(Inquiry *inquiry, Table *table, const Path *path, size_t at
     if (preview.text && step->link.kind != LINK_LOCAL) text_format(line, "  %s", preview.text);
     Cell shown = cell_text(keep_scratch(inquiry));
     table_add(table, class, field, cell_integer(step->repeat), cell_integer(step->cycle),
-              id_cell(inquiry, from), preview, cell_text(key), place, shown);
+              id_cell(inquiry, from), preview, cell_text(key), place,
+              cell_flag(is_plain_inside(step)), shown);
 }
 
 static void spell_end(Text *out, Inquiry *inquiry, Node end, bool brief) {
@@ -107,6 +113,7 @@ Table *path_table(Inquiry *inquiry, const Path *path, Node end) {
         {"preview"},
         {"key"},
         {"frame"},
+        {"inside"},
         {NULL, ""},
     };
     Table *table = table_new(inquiry->result, LAYOUT_ROWS, HEADINGS(headings));
@@ -116,20 +123,18 @@ Table *path_table(Inquiry *inquiry, const Path *path, Node end) {
             const char *shown = counted(inquiry->result, gap.links, "more link");
             table_add(table, cell_text("…"), cell_text("…"), cell_integer(gap.links),
                       cell_integer(1), cell_null(), cell_null(), cell_null(), cell_null(),
-                      cell_text(shown));
+                      cell_flag(false), cell_text(shown));
             at = gap.to;
         }
         add_step(inquiry, table, path, at);
     }
-    Cell id = id_cell(inquiry, end);
+    Cell class = class_cell_with_brief(inquiry, end), id = id_cell(inquiry, end);
+    Cell preview = preview_cell(inquiry, end);
     spell_end(&inquiry->scratch, inquiry, end, false);
-    Cell cells[COUNT_OF(headings)] = {[4] = id, [8] = cell_text(keep_scratch(inquiry))};
+    Cell cells[COUNT_OF(headings)] = {class, [4] = id,
+                                      preview, [9] = cell_text(keep_scratch(inquiry))};
     table_add_row(table, 0, true, cells, COUNT_OF(cells));
     return table;
-}
-
-static bool is_plain_inside(const Step *step) {
-    return step->link.kind == LINK_INSIDE && step->repeat == 1;
 }
 
 /* A line has a piece for each field, for each fold, and for each way through a collection. */

@@ -33,8 +33,8 @@ static Cell made_of_cell(Inquiry *inquiry, const Histogram *made_of) {
     for (size_t at = 0; at < MIN(made_of->count, CLASSES_LISTED); at++) {
         ClassTotal total = made_of->items[at];
         const HeapClass *class = &inquiry->heap->classes.items[total.class];
-        table_add(table, cell_text(class->name), cell_integer(total.count),
-                  cell_integer(total.shallow));
+        table_add(table, with_brief(cell_text(class->name), class->brief),
+                  cell_integer(total.count), cell_integer(total.shallow));
         if (at < CLASSES_IN_A_LINE && total.shallow >= made_of->items[0].shallow / 100)
             text_format(&inquiry->scratch, "%s%s ×%s (%s)", at ? ", " : "", class->brief,
                         human_count(total.count).text, human_bytes(total.shallow).text);
