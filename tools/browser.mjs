@@ -12,7 +12,7 @@ export async function launchChromium() {
   const onPath = (process.env.PATH ?? '').split(':').map((folder) => path.join(folder, 'chromium'));
   const executablePath = process.env.CHROMIUM ?? onPath.find((file) => fs.existsSync(file));
   if (!executablePath) throw new Error('no chromium on the PATH; install it, or set CHROMIUM');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-lcd-text', '--disable-quic'] });
 }
 
 /**
