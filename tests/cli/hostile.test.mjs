@@ -7,7 +7,7 @@ import { dartSnapshot, pack } from '../fuzz/seeds/dart.mjs';
 import { JavaHeap } from '../fuzz/seeds/hprof.mjs';
 import { snapshotWith } from '../fuzz/seeds/v8.mjs';
 import { HprofWriter, TYPE, record, smallDump, u1, u4 } from '../hprof/writer.mjs';
-import { attempt, binary, json, knownFailure, must, sanitized, scratch, text } from '../support/heaphound.mjs';
+import { attempt, binary, json, must, sanitized, scratch, text } from '../support/heaphound.mjs';
 
 const folder = scratch();
 function saved(...parts) {
@@ -66,14 +66,11 @@ test('a decompression bomb is given up at its first invalid record', () => {
   ends(bomb(v8.slice(0, v8.indexOf('"nodes"'))), 2, /damaged at byte/);
   ends(bomb('dartheap'), 2, /there is no root/);
   ends(bomb(Buffer.concat([dartHead(2e9), dartObject, dartObject])), 0, /an object has an unknown class/);
-});
-
-knownFailure('so is one in HPROF, between segments or within one', 'only the start of a segment is looked at', () => {
   for (const filler of [0, 0x41, 0xff]) {
     ends(bomb(new HprofWriter().header, filler), 2, /invalid record at byte 31/);
-    ends(bomb(smallDump().finish(), filler), 0, /invalid record/);
+    ends(bomb(smallDump().finish(5), filler), 0, /invalid record/);
   }
-  for (const [tag, length] of [[0x1c, 2 ** 32 - 1], [0x1c, 0], [0x0c, 2 ** 32 - 1]])
+  for (const [tag, length] of [[0x1c, 2 ** 32 - 1], [0x1c, 0], [0x0c, 2 ** 32 - 1], [0x0c]])
     ends(bomb(hprofUpTo(tag, length)), 0, /invalid record/);
 });
 

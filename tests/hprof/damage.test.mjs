@@ -30,6 +30,12 @@ test('gzip, zstd and pipes give the same report', () => {
   refuses(/can't unpack into .*missing.*--temp-dir/, saved(packings[1]), '--temp-dir', path.join(folder, 'missing'));
 });
 
+test('a heap in one record, with more records after it, is unpacked to its end', () => {
+  const whole = Buffer.concat([smallDump(40000).finish(), record(0x06, Buffer.alloc(9 << 20)), record(0x77, u4(0))]);
+  const report = json('report', saved(zlib.gzipSync(whole, { level: 1 })));
+  assert.deepEqual([report.complete, arraysIn(report)], [true, 40000]);
+});
+
 test('a cut-off dump gives what came before, held by its statics', () => {
   const cut = (bytes) => bytes.subarray(0, Math.floor(bytes.length * 0.7));
   for (const input of [cut(large), cut(zlib.gzipSync(large)), cut(zstd(large))]) {

@@ -44,22 +44,45 @@ static bool may_run_on(TopRecord record) {
            (record.tag == TAG_SEGMENT && record.body.start == record.body.end);
 }
 
+/* A record of an unknown kind is skipped, unless its length shows it to be rubbish. */
+static bool is_rubbish(TopRecord record) {
+    return !record.tag ||
+           (!is_top_tag(record.tag) && record.body.end - record.body.start > LONGEST_SMALL_RECORD);
+}
+
+/* Where the next top-level record is: past the file if this one goes on, and 0 if it is invalid. */
+static uint64_t vet_heap(Window *window, TopRecord record, unsigned id_size, Error *error) {
+    Walk walk = walk_over((Span){record.body.start, window->source->size}, window, error);
+    do {
+        const uint8_t *next =
+            walk.at == record.body.end ? window_at(window, walk.at, 1, error) : NULL;
+        if (next && (record.tag == TAG_WHOLE_HEAP ? is_top_tag(*next) : !is_sub_record(*next)))
+            return walk.at;
+    } while (walk_next(&walk, id_size, &(Record){0}));
+    return walk.outcome == WALK_INVALID ? 0 : walk.end;
+}
+
+/* Starts over whenever the file has doubled. Of ordinary segments it looks into only the last:
+ * that costs next to nothing, and damage in an earlier one spares those after it. */
 bool hprof_vet(const Source *so_far, uint64_t *checked) {
-    Window window = {so_far, 4096};
+    if (so_far->size < 2 * *checked) return true;
+    *checked = so_far->size;
+    Window window = {so_far, WALK_BYTES};
     Error ignored; /* loading reports whatever is wrong */
-    bool plausible = true;
-    for (*checked = MAX(*checked, FILE_HEAD); plausible && *checked + TOP_HEAD < so_far->size;) {
-        const uint8_t *head = window_at(&window, *checked, TOP_HEAD + 1, &ignored);
-        if (!head) break;
-        TopRecord record = parse_top(head, *checked);
-        bool begins_well = is_sub_record(head[TOP_HEAD]);
-        bool has_objects = is_heap(*head) && record.body.start < record.body.end;
-        plausible = *head && (begins_well || !has_objects);
-        if (may_run_on(record) && begins_well) break;
-        *checked = record.body.end;
+    const uint8_t *head = window_at(&window, 0, FILE_HEAD, &ignored);
+    unsigned id_size = head ? be32(head + ID_SIZE_AT) : 0;
+    uint64_t at = id_size == 4 || id_size == 8 ? FILE_HEAD : 0;
+    while (at && (head = window_at(&window, at, TOP_HEAD, &ignored))) {
+        TopRecord record = parse_top(head, at);
+        bool is_open =
+            may_run_on(record) || (is_heap(record.tag) && record.body.end >= so_far->size);
+        window.read_ahead = is_heap(record.tag) && !is_open ? 4096 : WALK_BYTES;
+        at = is_rubbish(record) ? 0
+             : is_open          ? vet_heap(&window, record, id_size, &ignored)
+                                : record.body.end;
     }
     window_free(&window);
-    return plausible;
+    return at != 0;
 }
 
 static bool add_frame(Hprof *hprof, const uint8_t *body, Error *error) {
@@ -148,7 +171,7 @@ static bool read_record(Outline *outline, Error *error) {
     if (record.body.end > size && is_top_tag(record.tag)) {
         outline->damage = "is cut off";
         outline->at = size;
-    } else if (record.body.end > size || !record.tag || length < least ||
+    } else if (record.body.end > size || is_rubbish(record) || length < least ||
                (least && length > LONGEST_SMALL_RECORD)) {
         outline->damage = "has an invalid record";
     }
