@@ -7,9 +7,8 @@
 // own time is used, which leaves out the start of its JVM; ours is that of the whole process.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { compare, heaphound, median, printTable, runOnce } from './measure.mjs';
+import { compare, heaphound, median, printTable, runOnce, scratchFolder } from './measure.mjs';
 
 const [list, peer, rounds = '3'] = process.argv.slice(2);
 if (!peer) {
@@ -17,8 +16,7 @@ if (!peer) {
   process.exit(2);
 }
 
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
-process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+const folder = scratchFolder();
 
 const MIB = 1 << 20;
 const output = path.join(folder, 'all.abi');

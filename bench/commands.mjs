@@ -1,10 +1,8 @@
 // The other heap commands beside the baseline, without an index and with one.
 //   node bench/commands.mjs BASELINE DUMP
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { compare, heaphound, printTable } from './measure.mjs';
+import { compare, heaphound, printTable, scratchFolder } from './measure.mjs';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 3);
 const DATA_LIMIT_KIB = 256 * 1024;
@@ -14,8 +12,7 @@ if (!dump) {
   process.exit(2);
 }
 
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
-process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+const folder = scratchFolder();
 const index = path.join(folder, 'dump.hhx');
 
 /** @param {string[]} options */

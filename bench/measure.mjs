@@ -1,5 +1,5 @@
 // Timing commands beside each other. Peak memory comes from GNU time (Debian's `time`).
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
@@ -10,24 +10,38 @@ export const heaphound =
 
 /** @typedef {{ seconds: number, peakBytes: number }} Cost */
 
+/** A new folder, which is removed when the process ends. */
+export function scratchFolder() {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
+  process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+const peakFile = path.join(scratchFolder(), 'peak');
+
 /**
  * Wall time and peak resident memory, mapped file pages included, of one run.
  * @param {string[]} command
  * @returns {Cost}
  */
 export function runOnce(command) {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
-  try {
-    const peakFile = path.join(folder, 'peak');
-    const start = performance.now();
-    const { status, stderr, error } = spawnSync('time', ['-f', '%M', '-o', peakFile, ...command],
-      { stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8', maxBuffer: 1 << 28 });
-    const seconds = (performance.now() - start) / 1000;
-    if (status !== 0) throw new Error(`${command.join(' ')} failed: ${error?.message ?? stderr}`);
-    return { seconds, peakBytes: 1024 * Number(fs.readFileSync(peakFile, 'utf8')) };
-  } finally {
-    fs.rmSync(folder, { recursive: true });
-  }
+  const start = performance.now();
+  const { status, stderr, error } = spawnSync('time', ['-f', '%M', '-o', peakFile, ...command],
+    { stdio: ['ignore', 'ignore', 'pipe'], encoding: 'utf8', maxBuffer: 1 << 28 });
+  const seconds = (performance.now() - start) / 1000;
+  if (status !== 0) throw new Error(`${command.join(' ')} failed: ${error?.message ?? stderr}`);
+  return { seconds, peakBytes: 1024 * Number(fs.readFileSync(peakFile, 'utf8')) };
+}
+
+/**
+ * This also brings the dump into the page cache.
+ * @param {string} dump
+ * @returns {number}
+ */
+export function countObjects(dump) {
+  const report = execFileSync(heaphound, [dump, '--format', 'json', '--top', '1', '--quiet'],
+    { encoding: 'utf8', maxBuffer: 1 << 28 });
+  return JSON.parse(report).totals.objects;
 }
 
 /** @param {number[]} values */

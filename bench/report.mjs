@@ -1,8 +1,7 @@
 // The whole `report` beside a baseline that only finds dominators and distances.
 //   node bench/report.mjs BASELINE DUMP...
-import { execFileSync } from 'node:child_process';
 import path from 'node:path';
-import { compare, heaphound, printTable } from './measure.mjs';
+import { compare, countObjects, heaphound, printTable } from './measure.mjs';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const [baseline, ...dumps] = process.argv.slice(2);
@@ -12,9 +11,7 @@ if (!dumps.length) {
 }
 
 printTable(dumps.map((dump) => {
-  // This run also brings the dump into the page cache.
-  const report = execFileSync(heaphound, [dump, '--format', 'json', '--top', '1'], { encoding: 'utf8' });
-  const { objects } = JSON.parse(report).totals;
+  const objects = countObjects(dump);
   const [peer, ours] = compare([[baseline, dump], [heaphound, dump]], ROUNDS);
   return {
     dump: path.basename(dump),

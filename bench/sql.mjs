@@ -1,10 +1,8 @@
 // The time of queries that scan and that look up, beside that of `report` on the same JVM dump.
 // Usage: node bench/sql.mjs DUMP.hprof
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { compare, heaphound, printTable } from './measure.mjs';
+import { compare, heaphound, printTable, scratchFolder } from './measure.mjs';
 
 const ROUNDS = 3;
 const strings = "SELECT id FROM objects WHERE class = 'java.lang.String'";
@@ -22,17 +20,12 @@ if (!dump) {
   console.error('usage: node bench/sql.mjs DUMP.hprof');
   process.exit(2);
 }
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
-try {
-  const index = path.join(folder, 'dump.hhx');
-  execFileSync(heaphound, ['index', dump, '-o', index]);
-  const commands = Object.values(queries).map((query) => [heaphound, 'sql', dump, query, '--index', index]);
-  const [report, ...costs] = compare([[heaphound, 'report', dump], ...commands], ROUNDS);
-  printTable(Object.keys(queries).map((name, at) => ({
-    'query, with an index': name,
-    time: `${costs[at].seconds.toFixed(2)} s`,
-    'against `report` without one': `${(costs[at].seconds / report.seconds).toFixed(2)}×`,
-  })));
-} finally {
-  fs.rmSync(folder, { recursive: true });
-}
+const index = path.join(scratchFolder(), 'dump.hhx');
+execFileSync(heaphound, ['index', dump, '-o', index]);
+const commands = Object.values(queries).map((query) => [heaphound, 'sql', dump, query, '--index', index]);
+const [report, ...costs] = compare([[heaphound, 'report', dump], ...commands], ROUNDS);
+printTable(Object.keys(queries).map((name, at) => ({
+  'query, with an index': name,
+  time: `${costs[at].seconds.toFixed(2)} s`,
+  'against `report` without one': `${(costs[at].seconds / report.seconds).toFixed(2)}×`,
+})));
