@@ -299,7 +299,7 @@ bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *
 bool lineage_init(Lineage *lineage, size_t capacity, Error *error) {
     *lineage = (Lineage){0};
     return (lineage->nodes = COLUMN_NEW("tree", capacity, Node, error)) &&
-           (lineage->parents = COLUMN_NEW("tree", capacity, uint32_t, error));
+           (lineage->parents = COLUMN_NEW("tree", capacity + 1, uint32_t, error));
 }
 
 void lineage_free(Lineage *lineage) {

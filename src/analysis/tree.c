@@ -9,43 +9,83 @@ typedef struct {
     Lineage *lineage;
     const Heap *heap;
     const uint64_t *counted;
-    uint32_t *ends;    /* by entry */
+    uint32_t *sizes; /* by entry: the objects in its subtree */
+    /* Bitmaps by place. They say all that `ends` will, while there is no room for that yet. */
+    uint64_t *has_children, *is_last_child;
     uint64_t *weights; /* for each range of places: its own, and then that of all before it */
 } Arranger;
+
+/* In `sizes`, marks an entry whose subtree ends where its parent's does. */
+#define ENDS_PARENT UINT32_C(0x80000000)
+/* In place of a place. */
+#define DROPPED UINT32_MAX
 
 static bool is_object_entry(const Arranger *self, size_t entry) {
     return self->lineage->nodes[entry] < self->heap->graph.count;
 }
 
-/* Turns each entry's parent into its own place, and finds its end. An entry that is dropped takes
- * no place, so its children become its parent's. */
-static void assign_places(Arranger *self) {
-    uint32_t *parents = self->lineage->parents, *sizes = self->ends;
-    for (uint32_t entry = self->lineage->count; --entry;)
-        sizes[parents[entry]] += sizes[entry] += is_object_entry(self, entry);
+static void count_subtrees(Arranger *self) {
+    uint32_t *parents = self->lineage->parents, *sizes = self->sizes;
+    for (uint32_t entry = self->lineage->count; --entry;) {
+        uint32_t size = sizes[entry] + is_object_entry(self, entry);
+        uint32_t later_siblings = sizes[parents[entry]];
+        sizes[parents[entry]] = later_siblings + size;
+        sizes[entry] = later_siblings ? size : size | ENDS_PARENT;
+    }
     self->tree->count = sizes[0] + 1;
+}
 
-    uint32_t *next_free = sizes, *places = parents; /* each is overwritten just as it is used up */
-    next_free[0] = 1;
+static void bitmap_add_if(uint64_t *bitmap, size_t bit, bool condition) {
+    bitmap[bit / 64] |= (uint64_t)condition << bit % 64;
+}
+
+/* Turns each entry's parent into its own place. An entry that is dropped takes no place, so its
+ * children become its parent's, and the last of them is last only if the dropped one was. */
+static void assign_places(Arranger *self) {
+    /* Each item is overwritten just as it is used up. */
+    uint32_t *parents = self->lineage->parents, *places = parents;
+    uint32_t *sizes = self->sizes, *next_free = sizes;
+    next_free[0] = 1 | ENDS_PARENT;
+    bitmap_add_if(self->has_children, ROOT_PLACE, self->tree->count > 1);
     for (uint32_t entry = 1; entry < self->lineage->count; entry++) {
-        Place place = next_free[parents[entry]];
-        next_free[parents[entry]] = place + sizes[entry];
-        next_free[entry] = place + is_object_entry(self, entry);
-        places[entry] = is_object_entry(self, entry) ? place : UINT32_MAX;
+        uint32_t size = sizes[entry] & ~ENDS_PARENT, free = next_free[parents[entry]];
+        uint32_t is_last = sizes[entry] & free & ENDS_PARENT;
+        Place place = free & ~ENDS_PARENT;
+        next_free[parents[entry]] = free + size;
+        if (UNLIKELY(!is_object_entry(self, entry))) {
+            next_free[entry] = place | is_last;
+            places[entry] = DROPPED;
+            continue;
+        }
+        next_free[entry] = (place + 1) | ENDS_PARENT;
+        places[entry] = place;
+        bitmap_add_if(self->has_children, place, size > 1);
+        bitmap_add_if(self->is_last_child, place, is_last);
     }
 }
 
-typedef struct {
-    const uint32_t *places, *from;
-    uint32_t *to;
-} Scatter;
-
-static bool scatter(void *context, size_t from, size_t to, unsigned worker, Error *error) {
+static bool move_nodes(void *context, size_t from, size_t to, unsigned worker, Error *error) {
     (void)worker, (void)error;
-    const Scatter *job = context;
+    const Arranger *self = context;
+    const uint32_t *places = self->lineage->parents;
     for (size_t entry = from; entry < to; entry++)
-        if (job->places[entry] != UINT32_MAX) job->to[job->places[entry]] = job->from[entry];
+        if (places[entry] != DROPPED)
+            self->tree->nodes[places[entry]] = self->lineage->nodes[entry];
     return true;
+}
+
+/* Going backwards, a parent comes after all its children, and ends where the last of them does.
+ * `waiting` is a stack of those ends. */
+static void find_ends(const Arranger *self, Place *waiting) {
+    Place *ends = self->tree->ends;
+    size_t top = 0;
+    for (Place place = self->tree->count; place--;) {
+        bool has_children = bitmap_has(self->has_children, place);
+        Place end = ends[place] = has_children ? waiting[top] : place + 1;
+        top -= has_children;
+        waiting[top + 1] = end;
+        top += bitmap_has(self->is_last_child, place);
+    }
 }
 
 static uint64_t weight_of(const Arranger *self, Place place) {
@@ -100,24 +140,25 @@ static bool sum_weights(Arranger *self, Error *error) {
     return parallel_ranges(tree->count, shift_range, self, error);
 }
 
-/* Four columns at the most: each one that is used up becomes the next one's target. */
+/* Three columns at the most: each one that is used up becomes the next one's target. */
 bool tree_arrange(Tree *tree, Lineage *lineage, const Heap *heap, const uint64_t *counted,
                   Error *error) {
     Arranger self = {tree, lineage, heap, counted};
     *tree = (Tree){0};
-    bool ok = (self.ends = COLUMN_NEW("tree", lineage->count + 1, uint32_t, error)) &&
-              (tree->nodes = COLUMN_NEW("tree", lineage->count, Node, error));
+    bool ok = (tree->nodes = self.sizes = COLUMN_NEW("tree", lineage->count, uint32_t, error)) &&
+              (self.has_children = bitmap_new("tree", lineage->count, error)) &&
+              (self.is_last_child = bitmap_new("tree", lineage->count, error));
     if (ok) {
+        count_subtrees(&self);
         assign_places(&self);
-        Scatter nodes = {lineage->parents, lineage->nodes, tree->nodes};
-        Scatter ends = {lineage->parents, self.ends, lineage->nodes};
-        ok = parallel_ranges(lineage->count, scatter, &nodes, error) &&
-             parallel_ranges(lineage->count, scatter, &ends, error);
-        tree->ends = lineage->nodes;
-        lineage->nodes = NULL;
     }
-    lineage_free(lineage);
-    tree->weight_before = self.ends;
+    ok = ok && parallel_ranges(lineage->count, move_nodes, &self, error);
+    tree->ends = lineage->nodes;
+    tree->weight_before = lineage->parents;
+    *lineage = (Lineage){0};
+    if (ok) find_ends(&self, tree->weight_before);
+    column_free(self.has_children);
+    column_free(self.is_last_child);
     ok = ok && sum_weights(&self, error);
     column_free(self.weights);
     if (!ok) tree_free(tree);
