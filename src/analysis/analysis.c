@@ -6,32 +6,20 @@
 
 enum { NEEDS_WITH_TREE = NEED_TREE | NEED_PLACES | NEED_DOMINATORS | NEED_CLASSES };
 
-typedef struct {
-    Analysis *analysis;
-    uint64_t *shared;
-    Lineage lineage;
-} Searches;
-
-/* The two searches are serial, but neither needs the other. */
-static bool run_search(void *context, size_t task, unsigned worker, Error *error) {
-    (void)worker;
-    Searches *searches = context;
-    Analysis *analysis = searches->analysis;
-    if (task == 1)
-        return analysis->reach.parents || reach_find(&analysis->reach, analysis->heap, error);
-    return find_dominators(heap_ownership(analysis->heap), searches->shared, &searches->lineage,
-                           error);
+static bool make_reach(void *context, Error *error) {
+    Analysis *analysis = context;
+    return analysis->reach.parents || reach_find(&analysis->reach, analysis->heap, error);
 }
 
 static bool make_tree(Analysis *analysis, Error *error) {
     const Graph *graph = heap_ownership(analysis->heap);
+    Lineage lineage;
     progress_phase("dominate");
-    Searches searches = {analysis, find_shared_nodes(graph, error)};
-    bool ok = searches.shared && parallel_for(2, run_search, &searches, error);
+    bool ok = find_dominators(graph, (Sideline){make_reach, analysis}, &lineage, error);
     progress_phase("retain");
-    ok = ok && add_weakly_held(graph, analysis->reach.strong, &searches.lineage, error) &&
-         tree_arrange(&analysis->tree, &searches.lineage, analysis->heap, NULL, error);
-    lineage_free(&searches.lineage);
+    ok = ok && add_weakly_held(graph, analysis->reach.strong, &lineage, error) &&
+         tree_arrange(&analysis->tree, &lineage, analysis->heap, NULL, error);
+    lineage_free(&lineage);
     return ok;
 }
 

@@ -15,7 +15,11 @@
  */
 #include "analysis/dominators.h"
 
+#include <string.h>
+
 #include "analysis/sources.h"
+#include "analysis/traversal.h"
+#include "base/parallel.h"
 #include "base/progress.h"
 
 typedef struct {
@@ -27,7 +31,6 @@ typedef struct {
 } Shared;
 
 typedef struct {
-    const uint32_t *slot; /* the next to follow, or NULL */
     uint32_t entry, owner;
 } Visit;
 
@@ -35,17 +38,18 @@ typedef struct {
     const Graph *graph;
     Lineage *lineage;
     RankedBitmap shared_nodes;
-    uint32_t *index_by_rank, *index_by_shape; /* 0 until found */
+    uint32_t *index_by_rank;  /* 0 until found */
+    uint32_t *index_by_shape; /* the end of that column */
     Shared *shared;
     uint32_t shared_count;
     RankedBitmap shared_entries;
     SourceBlocks sources;
     /* The search's tree, until there is room for `parents`: a 1 for each entry and a 0 for each
      * return from one. */
-    uint64_t *moves, move_count;
-    VEC(Visit) stack;
+    uint64_t *outline, outline_bits;
+    Visit current;
+    VEC(Visit) stack;                     /* its ancestors */
     uint64_t *open_entries, *open_owners; /* bitmaps of what is on the stack */
-    Error *error;
 } Dominance;
 
 static void bitmap_remove(uint64_t *bitmap, size_t bit) {
@@ -67,7 +71,7 @@ static uint32_t open_ancestor(const Dominance *self, uint32_t entry) {
 
 /* An edge to a shared node that was found before, from `entry` or a leaf below it. */
 static ALWAYS_INLINE bool meet_again(Dominance *self, uint32_t index, uint32_t entry,
-                                     uint32_t owner) {
+                                     uint32_t owner, Error *error) {
     Shared *target = &self->shared[index];
     if (!target->semi) return true; /* nothing is above the root */
     if (!bitmap_has(self->open_entries, target->semi))
@@ -76,85 +80,107 @@ static ALWAYS_INLINE bool meet_again(Dominance *self, uint32_t index, uint32_t e
     if (owner <= index || owner <= latest) return true;
     target->label = owner;
     return !latest || bitmap_has(self->open_owners, latest) ||
-           sources_add(&self->sources, &target->list, latest, self->error);
+           sources_add(&self->sources, &target->list, latest, error);
 }
 
-/* Numbers `node` as a child of `from`. `index` is where a shared node's index goes. */
-static ALWAYS_INLINE Visit discover(Dominance *self, Node node, uint32_t *index, Visit from) {
-    Lineage *lineage = self->lineage;
-    Visit visit = {graph_run(self->graph, node), lineage->count++, from.owner};
-    lineage->nodes[visit.entry] = node;
-    bitmap_add(self->moves, self->move_count++);
-    if (index) {
-        visit.owner = *index = ++self->shared_count;
-        self->shared[visit.owner] = (Shared){from.entry, from.owner};
-        bitmap_add(self->shared_entries.words, visit.entry);
+/* Meeting a node again is three dependent cache misses, so each is asked for in turn. */
+static ALWAYS_INLINE void look_ahead(const Dominance *self, const uint32_t *ranks) {
+    enum { STEP = LEG_SLACK / 4 };
+    __builtin_prefetch(&self->index_by_rank[ranks[3 * STEP]]);
+    __builtin_prefetch(&self->shared[self->index_by_rank[ranks[2 * STEP]]]);
+    __builtin_prefetch(&self->sources.items[self->shared[self->index_by_rank[ranks[STEP]]].list]);
+}
+
+static void rank_shared_nodes(const Dominance *self, const Leg *leg) {
+    for (size_t at = 0; at < leg->shared_count; at++)
+        leg->shared[at] = ranked_before(&self->shared_nodes, leg->shared[at]);
+    memset(leg->shared + leg->shared_count, 0, LEG_SLACK * sizeof *leg->shared);
+}
+
+/* Makes the search's moves again, this time with the bookkeeping. */
+static bool retrace(Dominance *self, const Leg *leg, Error *error) {
+    if (!vec_reserve(&self->stack, leg->move_count, "search", error)) return false;
+    rank_shared_nodes(self, leg);
+    const uint32_t *rank = leg->shared;
+    uint32_t entries = self->lineage->count;
+    uint64_t outline_bits = self->outline_bits;
+    Visit current = self->current;
+    for (const uint32_t *at = leg->moves, *end = at + leg->move_count; at < end; at++) {
+        uint32_t move = *at;
+        if (!move) {
+            if (UNLIKELY(!self->stack.count)) break;
+            Visit parent = self->stack.items[--self->stack.count];
+            outline_bits++;
+            bitmap_remove(self->open_entries, current.entry);
+            if (parent.owner != current.owner) bitmap_remove(self->open_owners, current.owner);
+            current = parent;
+            continue;
+        }
+        Visit child = {entries, current.owner};
+        if (move & MOVE_TO_SHARED) {
+            look_ahead(self, rank);
+            uint32_t *index = &self->index_by_rank[*rank++];
+            if (!(move & MOVE_TO_NEW)) {
+                if (!meet_again(self, *index, current.entry, current.owner, error)) return false;
+                continue;
+            }
+            child.owner = *index = ++self->shared_count;
+            self->shared[child.owner] = (Shared){current.entry, current.owner};
+            bitmap_add(self->shared_entries.words, child.entry);
+        }
+        entries++;
+        bitmap_add(self->outline, outline_bits++);
+        uint32_t shape = move >> MOVE_SHAPE_SHIFT;
+        if (shape &&
+            !meet_again(self, self->index_by_shape[shape - 1], current.entry, child.owner, error))
+            return false;
+        if (move & MOVE_DOWN) {
+            bitmap_add(self->open_entries, child.entry);
+            bitmap_add(self->open_owners, child.owner);
+            self->stack.items[self->stack.count++] = current;
+            current = child;
+        } else {
+            outline_bits++;
+        }
     }
-    if (UNLIKELY(visit.entry % (1 << 20) == 0)) progress_at(visit.entry, self->graph->count);
-    return visit;
-}
-
-static ALWAYS_INLINE bool descend(Dominance *self, Visit *current, Visit child) {
-    bitmap_add(self->open_entries, child.entry);
-    bitmap_add(self->open_owners, child.owner);
-    if (!vec_push(&self->stack, "search", self->error, *current)) return false;
-    *current = child;
+    self->lineage->count = entries;
+    self->outline_bits = outline_bits;
+    self->current = current;
     return true;
 }
 
-static ALWAYS_INLINE void ascend(Dominance *self, Visit *current) {
-    Visit parent = self->stack.items[--self->stack.count];
-    self->move_count++;
-    bitmap_remove(self->open_entries, current->entry);
-    if (parent.owner != current->owner) bitmap_remove(self->open_owners, current->owner);
-    *current = parent;
+typedef struct {
+    Dominance *dominance;
+    Traversal traversal;
+    Leg ahead, behind;
+} Relay;
+
+static bool run_leg(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker;
+    Relay *relay = context;
+    return task ? retrace(relay->dominance, &relay->behind, error)
+                : traversal_go_on(&relay->traversal, &relay->ahead, error);
 }
 
-static ALWAYS_INLINE bool follow(Dominance *self, Visit *current, Node node) {
+static bool search(Dominance *self, Error *error) {
     const Graph *graph = self->graph;
-    uint32_t *index = NULL;
-    if (bitmap_has(self->shared_nodes.words, node)) {
-        index = &self->index_by_rank[ranked_before(&self->shared_nodes, node)];
-        if (*index) return meet_again(self, *index, current->entry, current->owner);
-    }
-    Visit child = discover(self, node, index, *current);
-    if (graph->shape_count) {
-        Node common = graph_common_node(graph, node);
-        index = &self->index_by_shape[common - graph->count];
-        if (UNLIKELY(!*index))
-            return descend(self, current, child) &&
-                   descend(self, current, discover(self, common, index, child));
-        if (!meet_again(self, *index, current->entry, child.owner)) return false;
-    }
-    self->move_count += !child.slot;
-    return !child.slot || descend(self, current, child);
-}
-
-/* The search waits for memory, so it asks early for what the slots after this one lead to. */
-static ALWAYS_INLINE void look_ahead(const Graph *graph, const uint32_t *slot) {
-    enum { FAR_AHEAD = 8, NEAR_AHEAD = 3 };
-    if (UNLIKELY(slot + FAR_AHEAD >= graph->slots + graph->slot_capacity)) return;
-    Node far = slot[FAR_AHEAD] & ~LAST_SLOT, near = slot[NEAR_AHEAD] & ~LAST_SLOT;
-    __builtin_prefetch(&graph->first[far]);
-    if (graph->kinds) __builtin_prefetch(&graph->kinds[far]);
-    __builtin_prefetch(&graph->slots[graph->first[near]]);
-}
-
-static bool search(Dominance *self) {
-    Visit current = discover(self, ROOT, NULL, (Visit){0});
+    Relay relay = {self, {graph, self->shared_nodes.words, self->lineage->nodes}};
+    self->outline_bits = self->lineage->count = 1;
     bitmap_add(self->open_entries, 0);
-    if (!vec_push(&self->sources, "dominators", self->error, (SourceBlock){0})) return false;
-    for (;;) {
-        while (!current.slot) {
-            if (!self->stack.count) return true;
-            ascend(self, &current);
-        }
-        look_ahead(self->graph, current.slot);
-        uint32_t slot = *current.slot;
-        current.slot = slot & LAST_SLOT ? NULL : current.slot + 1;
-        Node target = slot & ~LAST_SLOT;
-        if (target > ROOT && !follow(self, &current, target)) return false;
-    }
+    bool ok = vec_push(&self->sources, "dominators", error, (SourceBlock){0}) &&
+              leg_init(&relay.ahead, graph, error) && leg_init(&relay.behind, graph, error) &&
+              traversal_begin(&relay.traversal, error);
+    do {
+        progress_at(relay.traversal.node_count, graph->count);
+        ok = ok && parallel_pair(run_leg, &relay, error);
+        Leg retraced = relay.behind;
+        relay.behind = relay.ahead;
+        relay.ahead = retraced;
+    } while (ok && relay.behind.move_count);
+    leg_free(&relay.ahead);
+    leg_free(&relay.behind);
+    traversal_free(&relay.traversal);
+    return ok;
 }
 
 /* The node with the least semidominator from `index` up, among those after `unlinked`; the deepest
@@ -241,7 +267,7 @@ static void settle_forwards(const Dominance *self, uint32_t *found) {
 static void write_parents(const Dominance *self, const uint32_t *found) {
     uint32_t *parents = self->lineage->parents, count = self->lineage->count, current = 0;
     for (uint64_t entry = 1, move = 1; entry < count; move++) {
-        bool enters = bitmap_has(self->moves, move);
+        bool enters = bitmap_has(self->outline, move);
         uint32_t above = parents[current];
         parents[entry] = current; /* written again if this move is a return */
         current = enters ? (uint32_t)entry : above;
@@ -252,46 +278,72 @@ static void write_parents(const Dominance *self, const uint32_t *found) {
             parents[word * 64 + (size_t)__builtin_ctzll(left)] = *++found;
 }
 
+static size_t all_nodes(const Graph *graph) {
+    return (size_t)graph->count + graph->shape_count;
+}
+
 static bool prepare(Dominance *self, Error *error) {
-    const Graph *graph = self->graph;
-    size_t nodes = (size_t)graph->count + graph->shape_count;
-    if (!ranked_count(&self->shared_nodes, graph->count, "search", error)) return false;
-    size_t most_shared = (size_t)self->shared_nodes.members + graph->shape_count + 1;
-    *self->lineage = (Lineage){COLUMN_NEW("tree", nodes, Node, error)};
-    return self->lineage->nodes && (self->moves = bitmap_new("search", 2 * nodes, error)) &&
-           (self->index_by_rank = COLUMN_NEW("search", most_shared, uint32_t, error)) &&
-           (self->index_by_shape = COLUMN_NEW("search", graph->shape_count, uint32_t, error)) &&
+    size_t nodes = all_nodes(self->graph);
+    if (!(self->shared_nodes.words = find_shared_nodes(self->graph, error)) ||
+        !ranked_count(&self->shared_nodes, nodes, "search", error))
+        return false;
+    size_t most_shared = (size_t)self->shared_nodes.members + 1;
+    if (!(self->index_by_rank = COLUMN_NEW("search", most_shared, uint32_t, error))) return false;
+    self->index_by_shape =
+        self->index_by_rank + ranked_before(&self->shared_nodes, self->graph->count);
+    return (self->lineage->nodes = COLUMN_NEW("tree", nodes, Node, error)) &&
+           (self->outline = bitmap_new("search", 2 * nodes, error)) &&
            (self->open_entries = bitmap_new("search", nodes, error)) &&
            (self->open_owners = bitmap_new("search", most_shared, error)) &&
            (self->shared = COLUMN_NEW("dominators", most_shared, Shared, error)) &&
            (self->shared_entries.words = bitmap_new("dominators", nodes, error));
 }
 
-bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *error) {
-    Dominance self = {graph, out, {shared}, .error = error};
-    bool ok = prepare(&self, error) && search(&self);
+static bool conclude(Dominance *self, Error *error) {
+    Lineage *lineage = self->lineage;
+    uint32_t *found = NULL;
+    bool ok = ranked_count(&self->shared_entries, lineage->count, "dominators", error) &&
+              (found = COLUMN_NEW("dominators", self->shared_count + 1, uint32_t, error));
+    if (ok) {
+        link_backwards(self, found);
+        settle_forwards(self, found);
+    }
+    column_free(self->shared);
+    self->shared = NULL;
+    vec_free(&self->sources);
+
+    ok = ok && (lineage->parents = COLUMN_NEW("tree", all_nodes(self->graph), uint32_t, error));
+    if (ok) write_parents(self, found);
+    column_free(found);
+    return ok;
+}
+
+typedef struct {
+    Dominance *dominance;
+    Sideline sideline;
+} Ending;
+
+static bool run_ending(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker;
+    const Ending *ending = context;
+    if (task == 0) return conclude(ending->dominance, error);
+    return !ending->sideline.run || ending->sideline.run(ending->sideline.context, error);
+}
+
+bool find_dominators(const Graph *graph, Sideline sideline, Lineage *out, Error *error) {
+    *out = (Lineage){0};
+    Dominance self = {graph, out};
+    bool ok = prepare(&self, error) && search(&self, error);
     ranked_free(&self.shared_nodes);
     column_free(self.index_by_rank);
-    column_free(self.index_by_shape);
     column_free(self.open_entries);
     column_free(self.open_owners);
     vec_free(&self.stack);
 
-    uint32_t *found = NULL;
-    ok = ok && ranked_count(&self.shared_entries, out->count, "dominators", error) &&
-         (found = COLUMN_NEW("dominators", self.shared_count + 1, uint32_t, error));
-    if (ok) {
-        link_backwards(&self, found);
-        settle_forwards(&self, found);
-    }
+    ok = ok && parallel_pair(run_ending, &(Ending){&self, sideline}, error);
     column_free(self.shared);
     vec_free(&self.sources);
-
-    ok = ok && (out->parents =
-                    COLUMN_NEW("tree", (size_t)graph->count + graph->shape_count, uint32_t, error));
-    if (ok) write_parents(&self, found);
-    column_free(found);
-    column_free(self.moves);
+    column_free(self.outline);
     ranked_free(&self.shared_entries);
     return ok;
 }

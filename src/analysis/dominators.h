@@ -15,11 +15,14 @@ typedef struct {
 bool lineage_init(Lineage *lineage, size_t capacity, Error *error);
 void lineage_free(Lineage *lineage);
 
-/* A bitmap of the nodes that may have more than one strong reference to them. */
-uint64_t *find_shared_nodes(const Graph *graph, Error *error);
+/* Other work, for the core that the last, serial steps leave idle. `run` may be NULL. */
+typedef struct {
+    bool (*run)(void *context, Error *error);
+    void *context;
+} Sideline;
 
-/* Takes over `shared`, and uses one thread. The lineage has room for all of the graph's nodes. */
-bool find_dominators(const Graph *graph, uint64_t *shared, Lineage *out, Error *error);
+/* The lineage has room for all of the graph's nodes. Free it even after a failure. */
+bool find_dominators(const Graph *graph, Sideline sideline, Lineage *out, Error *error);
 
 /* Adds what the root reaches only with the help of weak references. A reference from there counts
  * only if its target isn't in the bitmap `strong`, so no dominator that was found changes. */

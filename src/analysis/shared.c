@@ -1,7 +1,7 @@
 /* Finds the nodes that more than one slot leads to, in one pass over the slots as they lie. Weak
  * slots, and those of garbage, count too: calling a private node shared only costs a little time.
  */
-#include "analysis/dominators.h"
+#include "analysis/traversal.h"
 #include "base/parallel.h"
 
 /* Each part has two bitmaps of its own, so more parts would cost more memory than they save time.
@@ -39,8 +39,9 @@ static bool survey_part(void *context, size_t part, unsigned worker, Error *erro
 
 uint64_t *find_shared_nodes(const Graph *graph, Error *error) {
     Survey survey = {graph, MIN(parallel_workers(), MOST_PARTS)};
+    size_t nodes = (size_t)graph->count + graph->shape_count;
     uint64_t *shared = parallel_for(survey.parts, survey_part, &survey, error)
-                           ? bitmap_new("search", graph->count, error)
+                           ? bitmap_new("search", nodes, error)
                            : NULL;
     for (size_t word = 0; shared && word < bitmap_words(graph->count); word++) {
         uint64_t once = 0;
@@ -50,6 +51,7 @@ uint64_t *find_shared_nodes(const Graph *graph, Error *error) {
             once |= sightings.once;
         }
     }
+    for (size_t shape = graph->count; shared && shape < nodes; shape++) bitmap_add(shared, shape);
     for (size_t part = 0; part < survey.parts; part++) column_free(survey.sightings[part]);
     return shared;
 }

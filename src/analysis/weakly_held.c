@@ -112,8 +112,7 @@ static bool dominate_outskirts(Outskirts *self, Error *error) {
     bool ok = originals && list_arcs(self, originals, error) &&
               graph_from_arcs(&graph, count, self->arcs.items, self->arcs.count, error);
     vec_free(&self->arcs);
-    uint64_t *shared = ok ? find_shared_nodes(&graph, error) : NULL;
-    ok = shared && find_dominators(&graph, shared, &small, error);
+    ok = ok && find_dominators(&graph, (Sideline){0}, &small, error);
     if (ok) graft(self, &small, originals);
     lineage_free(&small);
     graph_free(&graph);

@@ -25,6 +25,7 @@ typedef struct {
     Task *task;
     void *context;
     size_t count;
+    bool moves_bar;
     atomic_size_t next;
     atomic_uint workers;
     pthread_mutex_t lock; /* guards the two below */
@@ -35,7 +36,7 @@ typedef struct {
 static void work(Batch *batch, unsigned worker) {
     Error error;
     for (size_t task; (task = batch->next++) < batch->count;) {
-        progress_at(task, batch->count);
+        if (batch->moves_bar) progress_at(task, batch->count);
         if (batch->task(batch->context, task, worker, &error)) continue;
         batch->next = batch->count;
         pthread_mutex_lock(&batch->lock);
@@ -55,8 +56,8 @@ static void *work_on_thread(void *argument) {
     return NULL;
 }
 
-bool parallel_for(size_t count, Task *task, void *context, Error *error) {
-    Batch batch = {task, context, count, 0, 0, PTHREAD_MUTEX_INITIALIZER, count, error};
+static bool run_batch(size_t count, Task *task, void *context, bool moves_bar, Error *error) {
+    Batch batch = {task, context, count, moves_bar, 0, 0, PTHREAD_MUTEX_INITIALIZER, count, error};
     pthread_t threads[MAX_WORKERS];
     size_t started = 0, wanted = MIN(parallel_workers(), count);
     /* A thread that can't be started only makes the others work longer. */
@@ -65,6 +66,14 @@ bool parallel_for(size_t count, Task *task, void *context, Error *error) {
     work(&batch, 0);
     while (started) pthread_join(threads[--started], NULL);
     return batch.first_failed == count;
+}
+
+bool parallel_for(size_t count, Task *task, void *context, Error *error) {
+    return run_batch(count, task, context, true, error);
+}
+
+bool parallel_pair(Task *task, void *context, Error *error) {
+    return run_batch(2, task, context, false, error);
 }
 
 typedef struct {

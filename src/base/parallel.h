@@ -19,7 +19,10 @@ typedef bool Task(void *context, size_t task, unsigned worker, Error *error);
  * and the error is that of the earliest task, whatever the timing. Moves the progress bar. */
 bool parallel_for(size_t count, Task *task, void *context, Error *error);
 
-/* The same over the items 0 to count - 1, in ranges that begin at multiples of RANGE_ITEMS. So
+/* Tasks 0 and 1, as one step of longer work: the progress bar is left to the caller. */
+bool parallel_pair(Task *task, void *context, Error *error);
+
+/* parallel_for over the items 0 to count - 1, in ranges that begin at multiples of RANGE_ITEMS. So
  * ranges never share a word of a bitmap, and do not depend on the number of workers. */
 enum { RANGE_ITEMS = 1 << 16 };
 typedef bool RangeTask(void *context, size_t from, size_t to, unsigned worker, Error *error);

@@ -1,0 +1,109 @@
+#include "analysis/traversal.h"
+
+/* Long enough that starting a thread for it costs little, and yet in the cache when it is read. */
+enum { LONGEST_LEG = 1 << 18 };
+
+/* A small graph gets short legs, so that tests cross their ends too. */
+static size_t leg_length(const Graph *graph) {
+    return MIN(LONGEST_LEG, graph->count + 2);
+}
+
+bool leg_init(Leg *leg, const Graph *graph, Error *error) {
+    *leg = (Leg){0};
+    return (leg->moves = COLUMN_NEW("search", leg_length(graph), uint32_t, error)) &&
+           (leg->shared = COLUMN_NEW("search", leg_length(graph) + LEG_SLACK, Node, error));
+}
+
+void leg_free(Leg *leg) {
+    column_free(leg->moves);
+    column_free(leg->shared);
+}
+
+bool traversal_begin(Traversal *self, Error *error) {
+    const Graph *graph = self->graph;
+    self->nodes[self->node_count++] = ROOT;
+    return (self->found = bitmap_new("search", (size_t)graph->count + graph->shape_count, error)) &&
+           vec_push(&self->stack, "search", error, graph_run(graph, ROOT));
+}
+
+void traversal_free(Traversal *self) {
+    column_free(self->found);
+    vec_free(&self->stack);
+}
+
+/* The search waits for memory, so it asks early for what the slots after this one lead to. */
+static ALWAYS_INLINE void look_ahead(const Graph *graph, const uint32_t *slot) {
+    enum { FAR_AHEAD = 8, NEAR_AHEAD = 3 };
+    if (UNLIKELY(slot + FAR_AHEAD >= graph->slots + graph->slot_capacity)) return;
+    Node far = slot[FAR_AHEAD] & ~LAST_SLOT, near = slot[NEAR_AHEAD] & ~LAST_SLOT;
+    __builtin_prefetch(&graph->first[far]);
+    if (graph->kinds) __builtin_prefetch(&graph->kinds[far]);
+    __builtin_prefetch(&graph->slots[graph->first[near]]);
+}
+
+/* Works on copies, which the compiler knows that no store changes. */
+bool traversal_go_on(Traversal *self, Leg *leg, Error *error) {
+    leg->move_count = leg->shared_count = 0;
+    if (!self->stack.count) return true;
+    if (!vec_reserve(&self->stack, leg_length(self->graph), "search", error)) return false;
+    const Graph graph = *self->graph;
+    const uint64_t *is_shared = self->shared;
+    uint64_t *found = self->found;
+    uint32_t *move = leg->moves, *last_move = move + leg_length(&graph) - 1;
+    Node *shared = leg->shared, *nodes = self->nodes + self->node_count;
+    const uint32_t **bottom = self->stack.items, **top = bottom + self->stack.count - 1;
+    const uint32_t *next = *top;
+    bool is_over = false;
+
+    while (move < last_move) {
+        if (!next) {
+            *move++ = 0;
+            if ((is_over = top == bottom)) break;
+            next = *--top;
+            continue;
+        }
+        look_ahead(&graph, next);
+        Node node = *next & ~LAST_SLOT;
+        next = *next & LAST_SLOT ? NULL : next + 1;
+        if (node <= ROOT) continue;
+
+        uint32_t flags = MOVE_TO_NEW;
+        if (bitmap_has(is_shared, node)) {
+            *shared++ = node;
+            if (bitmap_has(found, node)) {
+                *move++ = MOVE_TO_SHARED;
+                continue;
+            }
+            bitmap_add(found, node);
+            flags |= MOVE_TO_SHARED;
+        }
+        *nodes++ = node;
+        const uint32_t *run = graph_run(&graph, node);
+        if (graph.shape_count) {
+            Node common = graph_common_node(&graph, node);
+            if (UNLIKELY(!bitmap_has(found, common))) {
+                bitmap_add(found, common);
+                *nodes++ = *shared++ = common;
+                *move++ = flags | MOVE_DOWN;
+                *move++ = MOVE_TO_NEW | MOVE_TO_SHARED | MOVE_DOWN;
+                *top++ = next;
+                *top++ = run;
+                next = graph_run(&graph, common);
+                continue;
+            }
+            flags |= (common - graph.count + 1) << MOVE_SHAPE_SHIFT;
+        }
+        *move++ = run ? flags | MOVE_DOWN : flags;
+        if (run) {
+            *top++ = next;
+            next = run;
+        }
+    }
+
+    *top = next;
+    self->stack.count = is_over ? 0 : (size_t)(top - bottom) + 1;
+    self->node_count = (uint32_t)(nodes - self->nodes);
+    leg->move_count = (size_t)(move - leg->moves);
+    leg->shared_count = (size_t)(shared - leg->shared);
+    return true;
+}
