@@ -31,7 +31,7 @@ void traversal_free(Traversal *self) {
     vec_free(&self->stack);
 }
 
-/* The search waits for memory, so it asks early for what the slots after this one lead to. */
+/* The search waits for memory, so it asks early for what the next slots lead to. */
 static ALWAYS_INLINE void look_ahead(const Graph *graph, const uint32_t *slot) {
     enum { FAR_AHEAD = 8, NEAR_AHEAD = 3 };
     if (UNLIKELY(slot + FAR_AHEAD >= graph->slots + graph->slot_capacity)) return;
@@ -62,7 +62,6 @@ bool traversal_go_on(Traversal *self, Leg *leg, Error *error) {
             next = *--top;
             continue;
         }
-        look_ahead(&graph, next);
         Node node = *next & ~LAST_SLOT;
         next = *next & LAST_SLOT ? NULL : next + 1;
         if (node <= ROOT) continue;
@@ -77,6 +76,7 @@ bool traversal_go_on(Traversal *self, Leg *leg, Error *error) {
             bitmap_add(found, node);
             flags |= MOVE_TO_SHARED;
         }
+        if (next) look_ahead(&graph, next);
         *nodes++ = node;
         const uint32_t *run = graph_run(&graph, node);
         if (graph.shape_count) {

@@ -88,7 +88,7 @@ static void find_ends(const Arranger *self, Place *waiting) {
     }
 }
 
-static uint64_t weight_of(const Arranger *self, Place place) {
+static ALWAYS_INLINE uint64_t weight_of(const Arranger *self, Place place) {
     Node node = self->tree->nodes[place];
     return self->counted ? bitmap_has(self->counted, node) : heap_size_of(self->heap, node);
 }
@@ -96,8 +96,11 @@ static uint64_t weight_of(const Arranger *self, Place place) {
 static bool sum_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
     (void)worker, (void)error;
     const Arranger *self = context;
+    enum { AHEAD = 32 };
     uint64_t sum = 0;
     for (size_t place = from; place < to; place++) {
+        if (place + AHEAD < to)
+            __builtin_prefetch(&self->heap->kinds[self->tree->nodes[place + AHEAD]]);
         self->tree->weight_before[place] = (uint32_t)sum;
         sum += weight_of(self, (Place)place);
     }

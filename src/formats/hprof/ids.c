@@ -1,6 +1,6 @@
 #include "formats/hprof/ids.h"
 
-enum { HINT_STEP = 64 };
+enum { HINT_STEP = 64, TABLE_ROWS_PER_PAGE = 16 };
 
 static uint64_t pack_page(uint64_t first_word, uint64_t lowest, uint64_t length) {
     return first_word << (2 * PAGE_SHIFT + 1) | length << PAGE_SHIFT | lowest;
@@ -28,6 +28,16 @@ static int by_key(const void *left, const void *right) {
     return COMPARE(((const IdPage *)left)->first_key, ((const IdPage *)right)->first_key);
 }
 
+static bool tabulate_low_pages(Ids *ids, Error *error) {
+    size_t count = ids->pages.count * TABLE_ROWS_PER_PAGE;
+    if (!(ids->low_pages = COLUMN_NEW("addresses", count, uint64_t, error))) return false;
+    ids->lowest_page = count ? ids->pages.items[0].first_key >> PAGE_SHIFT : 0;
+    ids->low_page_count = count;
+    for (size_t at = 0; at < count; at++)
+        ids->low_pages[at] = intmap_get(&ids->directory, ids->lowest_page + at);
+    return true;
+}
+
 bool ids_plan(Ids *ids, const IdRuns *notes, size_t note_count, Error *error) {
     for (const IdRuns *runs = notes; runs < notes + note_count; runs++)
         FOR_EACH (run, runs)
@@ -44,7 +54,7 @@ bool ids_plan(Ids *ids, const IdRuns *notes, size_t note_count, Error *error) {
         *packed |= pack_page(page->first_word, 0, 0);
         ids->word_count += page_length(*packed);
     }
-    return true;
+    return tabulate_low_pages(ids, error);
 }
 
 static size_t hint_count(const Ids *ids) {
@@ -115,6 +125,7 @@ void ids_archive(Ids *ids, Archive *archive) {
 
 void ids_free(Ids *ids) {
     intmap_free(&ids->directory);
+    column_free(ids->low_pages);
     vec_free(&ids->pages);
     column_free(ids->words);
     column_free(ids->hints);

@@ -26,6 +26,8 @@ typedef struct {
     unsigned grain; /* every id is a multiple of 1 << grain */
     Node node_count;
     IntMap directory; /* from a page's number to its place in `words`, packed: see ids_word */
+    /* The same as a plain table, for the pages from the lowest on. An index does without. */
+    uint64_t *low_pages, lowest_page, low_page_count;
     VEC(IdPage) pages;
     IdWord *words;
     uint64_t word_count;
@@ -51,15 +53,18 @@ static inline bool ids_note(IdRuns *runs, uint64_t id, unsigned grain, Error *er
 bool ids_plan(Ids *ids, const IdRuns *notes, size_t note_count, Error *error);
 bool ids_fill(Ids *ids, const IdRuns *notes, size_t note_count, Error *error);
 
-static inline IdWord *ids_word(const Ids *ids, uint64_t key) {
-    uint64_t page = intmap_get(&ids->directory, key >> PAGE_SHIFT);
+static ALWAYS_INLINE IdWord *ids_word(const Ids *ids, uint64_t key) {
+    uint64_t low = (key >> PAGE_SHIFT) - ids->lowest_page;
+    uint64_t page = UNLIKELY(low >= ids->low_page_count)
+                        ? intmap_get(&ids->directory, key >> PAGE_SHIFT)
+                        : ids->low_pages[low];
     uint64_t lowest = page & (PAGE_WORDS - 1), length = page >> PAGE_SHIFT & (2 * PAGE_WORDS - 1);
     uint64_t within = (key & (PAGE_WORDS - 1)) - lowest;
     return within < length ? &ids->words[(page >> (2 * PAGE_SHIFT + 1)) + within] : NULL;
 }
 
 /* NO_NODE for 0, and for an id that has no record. */
-static inline Node ids_node(const Ids *ids, uint64_t id) {
+static ALWAYS_INLINE Node ids_node(const Ids *ids, uint64_t id) {
     uint64_t slot = id >> ids->grain;
     const IdWord *word = ids_word(ids, slot >> WORD_SHIFT);
     uint32_t bit = UINT32_C(1) << (slot & 31);

@@ -69,10 +69,9 @@ static uint64_t measure(Linker *linker, ClassId id, Node node, const uint8_t *va
     return gap && gap <= likely + 64 ? gap : round_to(likely, hprof->layout.alignment);
 }
 
-static ALWAYS_INLINE bool link_instance(Linker *linker, const Record *record, Node node,
-                                        unsigned id_size, Error *error) {
+static ALWAYS_INLINE bool link_instance(Linker *linker, const Ids *ids, const Record *record,
+                                        Node node, unsigned id_size, Error *error) {
     const Hprof *hprof = linker->hprof;
-    const Ids *ids = &hprof->ids;
     ClassId id = class_with_id(hprof, record->class_id);
     const JavaClass *class = &hprof->classes.items[id];
     if (UNLIKELY(record->length != class->value_bytes)) {
@@ -102,9 +101,8 @@ static ALWAYS_INLINE bool link_instance(Linker *linker, const Record *record, No
 }
 
 /* Every element has the same label, so nulls need no slots. */
-static ALWAYS_INLINE bool link_elements(Linker *linker, const Record *record, Node node,
-                                        unsigned id_size, Error *error) {
-    const Ids *ids = &linker->hprof->ids;
+static ALWAYS_INLINE bool link_elements(Linker *linker, const Ids *ids, const Record *record,
+                                        Node node, unsigned id_size, Error *error) {
     uint32_t *slots = graph_room(&linker->writer, record->length, error);
     if (!slots) return false;
     size_t used = 0;
@@ -122,14 +120,14 @@ static ALWAYS_INLINE bool link_elements(Linker *linker, const Record *record, No
     return true;
 }
 
-static ALWAYS_INLINE bool link_array(Linker *linker, const Record *record, Node node,
-                                     unsigned id_size, Error *error) {
+static ALWAYS_INLINE bool link_array(Linker *linker, const Ids *ids, const Record *record,
+                                     Node node, unsigned id_size, Error *error) {
     const Hprof *hprof = linker->hprof;
     ClassId class = hprof->array_classes[record->type];
     if (record->type == JAVA_REFERENCE) {
         ClassId stated = class_with_id(hprof, record->class_id);
         if (hprof->heap->classes.items[stated].traits & TRAIT_ARRAY) class = stated;
-        if (!link_elements(linker, record, node, id_size, error)) return false;
+        if (!link_elements(linker, ids, record, node, id_size, error)) return false;
     }
     /* Only arrays of references point to their class, so only they get the shape that does. */
     uint64_t size = array_size(&hprof->layout, record->type, record->length);
@@ -138,7 +136,7 @@ static ALWAYS_INLINE bool link_array(Linker *linker, const Record *record, Node 
 }
 
 static ALWAYS_INLINE bool link_span(Linker *linker, Span piece, unsigned id_size, Error *error) {
-    const Ids *ids = &linker->hprof->ids;
+    const Ids copy = linker->hprof->ids, *ids = &copy; /* which no store to a slot can change */
     Walk walk = walk_over(piece, &linker->window, error);
     uint64_t anchored_at = 0, expected_start = 0;
     Node expected_node = NO_NODE;
@@ -158,8 +156,9 @@ static ALWAYS_INLINE bool link_span(Linker *linker, Span piece, unsigned id_size
         }
         expected_node = node + 1;
         expected_start = record.end;
-        if (!(record.tag == DUMP_INSTANCE ? link_instance(linker, &record, node, id_size, error)
-                                          : link_array(linker, &record, node, id_size, error)))
+        if (!(record.tag == DUMP_INSTANCE
+                  ? link_instance(linker, ids, &record, node, id_size, error)
+                  : link_array(linker, ids, &record, node, id_size, error)))
             return false;
     }
     if (walk.outcome == WALK_DONE || walk.outcome == WALK_UNREADABLE) return !walk.outcome;
