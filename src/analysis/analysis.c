@@ -6,20 +6,30 @@
 
 enum { NEEDS_WITH_TREE = NEED_TREE | NEED_PLACES | NEED_DOMINATORS | NEED_CLASSES };
 
-static bool make_reach(void *context, Error *error) {
-    Analysis *analysis = context;
-    return analysis->reach.parents || reach_find(&analysis->reach, analysis->heap, error);
+typedef struct {
+    Analysis *analysis;
+    Lineage lineage;
+} Retaining;
+
+/* Both halves are mostly serial, and neither needs the other. */
+static bool retain_or_reach(void *context, size_t task, unsigned worker, Error *error) {
+    (void)worker;
+    Retaining *job = context;
+    Analysis *analysis = job->analysis;
+    if (task == 1)
+        return analysis->reach.parents || reach_find(&analysis->reach, analysis->heap, error);
+    return add_weakly_held(heap_ownership(analysis->heap), &job->lineage, error) &&
+           tree_arrange(&analysis->tree, &job->lineage, analysis->heap, NULL, error);
 }
 
+/* The paths wait for the dominators, whose working memory is the peak on a densely linked heap. */
 static bool make_tree(Analysis *analysis, Error *error) {
-    const Graph *graph = heap_ownership(analysis->heap);
-    Lineage lineage;
+    Retaining job = {analysis};
     progress_phase("dominate");
-    bool ok = find_dominators(graph, (Sideline){make_reach, analysis}, &lineage, error);
+    bool ok = find_dominators(heap_ownership(analysis->heap), &job.lineage, error);
     progress_phase("retain");
-    ok = ok && add_weakly_held(graph, analysis->reach.strong, &lineage, error) &&
-         tree_arrange(&analysis->tree, &lineage, analysis->heap, NULL, error);
-    lineage_free(&lineage);
+    ok = ok && parallel_pair(retain_or_reach, &job, error);
+    lineage_free(&job.lineage);
     return ok;
 }
 

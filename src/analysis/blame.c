@@ -165,6 +165,14 @@ static int by_target(const void *left, const void *right) {
     return a->run != b->run ? COMPARE(a->run, b->run) : COMPARE(a->slot, b->slot);
 }
 
+/* The last edge of a witness's shortest path. It is usually among the `others` that follow, which
+ * spares each witness in a long array a scan of it. */
+static Edge shortest_way_in(const Hearing *self, Node node, const Edge *others, const Edge *end) {
+    for (; others < end && others->to == node; others++)
+        if (others->from == self->analysis->reach.parents[node]) return *others;
+    return edge_to(self->analysis, node);
+}
+
 /* Each witness's edges are heard together, that of its shortest path first. */
 static bool hear_all(Hearing *self) {
     Edges edges = {0};
@@ -174,8 +182,9 @@ static bool hear_all(Hearing *self) {
     vec_sort(&edges, by_target);
     for (size_t at = 0; ok && at < edges.count; at++) {
         Edge edge = edges.items[at];
-        ok = hear(self, witness_at(self, edge.to),
-                  edge.from ? edge : edge_to(self->analysis, edge.to));
+        if (!edge.from)
+            edge = shortest_way_in(self, edge.to, edges.items + at + 1, edges.items + edges.count);
+        ok = hear(self, witness_at(self, edge.to), edge);
     }
     vec_free(&edges);
     return ok;

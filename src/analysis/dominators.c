@@ -299,50 +299,28 @@ static bool prepare(Dominance *self, Error *error) {
            (self->shared_entries.words = bitmap_new("dominators", nodes, error));
 }
 
-static bool conclude(Dominance *self, Error *error) {
-    Lineage *lineage = self->lineage;
-    uint32_t *found = NULL;
-    bool ok = ranked_count(&self->shared_entries, lineage->count, "dominators", error) &&
-              (found = COLUMN_NEW("dominators", self->shared_count + 1, uint32_t, error));
-    if (ok) {
-        link_backwards(self, found);
-        settle_forwards(self, found);
-    }
-    column_free(self->shared);
-    self->shared = NULL;
-    vec_free(&self->sources);
-
-    ok = ok && (lineage->parents = COLUMN_NEW("tree", all_nodes(self->graph), uint32_t, error));
-    if (ok) write_parents(self, found);
-    column_free(found);
-    return ok;
-}
-
-typedef struct {
-    Dominance *dominance;
-    Sideline sideline;
-} Ending;
-
-static bool run_ending(void *context, size_t task, unsigned worker, Error *error) {
-    (void)worker;
-    const Ending *ending = context;
-    if (task == 0) return conclude(ending->dominance, error);
-    return !ending->sideline.run || ending->sideline.run(ending->sideline.context, error);
-}
-
-bool find_dominators(const Graph *graph, Sideline sideline, Lineage *out, Error *error) {
+bool find_dominators(const Graph *graph, Lineage *out, Error *error) {
     *out = (Lineage){0};
     Dominance self = {graph, out};
     bool ok = prepare(&self, error) && search(&self, error);
     ranked_free(&self.shared_nodes);
-    column_free(self.index_by_rank);
     column_free(self.open_entries);
     column_free(self.open_owners);
     vec_free(&self.stack);
 
-    ok = ok && parallel_pair(run_ending, &(Ending){&self, sideline}, error);
+    uint32_t *found = self.index_by_rank; /* which has served its purpose */
+    ok = ok && ranked_count(&self.shared_entries, out->count, "dominators", error);
+    if (ok) {
+        memset(found, 0, (self.shared_count + 1) * sizeof *found);
+        link_backwards(&self, found);
+        settle_forwards(&self, found);
+    }
     column_free(self.shared);
     vec_free(&self.sources);
+
+    ok = ok && (out->parents = COLUMN_NEW("tree", all_nodes(graph), uint32_t, error));
+    if (ok) write_parents(&self, found);
+    column_free(found);
     column_free(self.outline);
     ranked_free(&self.shared_entries);
     return ok;

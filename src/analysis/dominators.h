@@ -15,17 +15,11 @@ typedef struct {
 bool lineage_init(Lineage *lineage, size_t capacity, Error *error);
 void lineage_free(Lineage *lineage);
 
-/* Other work, for the core that the last, serial steps leave idle. `run` may be NULL. */
-typedef struct {
-    bool (*run)(void *context, Error *error);
-    void *context;
-} Sideline;
-
 /* The lineage has room for all of the graph's nodes. Free it even after a failure. */
-bool find_dominators(const Graph *graph, Sideline sideline, Lineage *out, Error *error);
+bool find_dominators(const Graph *graph, Lineage *out, Error *error);
 
 /* Adds what the root reaches only with the help of weak references. A reference from there counts
- * only if its target isn't in the bitmap `strong`, so no dominator that was found changes. */
-bool add_weakly_held(const Graph *graph, const uint64_t *strong, Lineage *lineage, Error *error);
+ * only if its target isn't in the lineage yet, so no dominator that was found changes. */
+bool add_weakly_held(const Graph *graph, Lineage *lineage, Error *error);
 
 #endif

@@ -8,8 +8,8 @@
 
 typedef struct {
     const Graph *graph;
-    const uint64_t *strong;
     Lineage *lineage;
+    uint64_t *strong;     /* the nodes that the lineage had at first */
     uint64_t *gateways;   /* strong nodes with a weak reference to a weakly held one */
     RankedBitmap held;    /* the weakly held nodes */
     RankedBitmap entries; /* the gateways' entries, and their ancestors' */
@@ -22,6 +22,9 @@ static bool leaves_strong(void *context, Edge edge) {
 
 static bool find_held(Outskirts *self, Error *error) {
     const Graph *graph = self->graph;
+    for (uint32_t entry = 0; entry < self->lineage->count; entry++)
+        if (self->lineage->nodes[entry] < graph->count)
+            bitmap_add(self->strong, self->lineage->nodes[entry]);
     for (size_t word = 0; word < bitmap_words(graph->count); word++) {
         for (uint64_t left = graph->weak_holders[word] & self->strong[word]; left;
              left &= left - 1) {
@@ -112,7 +115,7 @@ static bool dominate_outskirts(Outskirts *self, Error *error) {
     bool ok = originals && list_arcs(self, originals, error) &&
               graph_from_arcs(&graph, count, self->arcs.items, self->arcs.count, error);
     vec_free(&self->arcs);
-    ok = ok && find_dominators(&graph, (Sideline){0}, &small, error);
+    ok = ok && find_dominators(&graph, &small, error);
     if (ok) graft(self, &small, originals);
     lineage_free(&small);
     graph_free(&graph);
@@ -120,12 +123,14 @@ static bool dominate_outskirts(Outskirts *self, Error *error) {
     return ok;
 }
 
-bool add_weakly_held(const Graph *graph, const uint64_t *strong, Lineage *lineage, Error *error) {
-    Outskirts self = {graph, strong, lineage};
+bool add_weakly_held(const Graph *graph, Lineage *lineage, Error *error) {
+    Outskirts self = {graph, lineage};
     bool ok =
+        (self.strong = bitmap_new("search", graph->count, error)) &&
         (self.gateways = bitmap_new("search", graph->count, error)) &&
         (self.held.words = bitmap_new("search", graph->count, error)) && find_held(&self, error) &&
         (!self.held.members || (find_entries(&self, error) && dominate_outskirts(&self, error)));
+    column_free(self.strong);
     column_free(self.gateways);
     ranked_free(&self.held);
     ranked_free(&self.entries);
