@@ -28,6 +28,12 @@ const char *verdict_name(Verdict verdict) {
     return names[verdict];
 }
 
+const char *innermost_name(const Frames *frames) {
+    FOR_EACH (frame, frames)
+        if (is_named_frame(frame->function)) return frame->function;
+    return NULL;
+}
+
 static const char *from_outside(const Frames *frames, size_t depth) {
     return frames->items[frames->count - 1 - depth].function;
 }
@@ -75,5 +81,7 @@ Finding judge(const Sample *samples, size_t count, uint64_t size) {
         finding.verdict = VERDICT_BLOCKED;
     else if (always_busy && in_place && flat)
         finding.verdict = VERDICT_STUCK;
+    else if (is_idle(samples[count - 1].cpu_ns, samples[count - 1].wall_ns))
+        finding.verdict = VERDICT_NONE; /* too early to tell a pause from a block */
     return finding;
 }

@@ -44,6 +44,9 @@ bool is_idle(uint64_t cpu_ns, uint64_t wall_ns);
 /* A frame without a name is spelled `module+0xOFFSET`. */
 bool is_named_frame(const char *frame);
 
+/* NULL if no frame has a name. */
+const char *innermost_name(const Frames *frames);
+
 /* NULL for VERDICT_NONE. */
 const char *verdict_name(Verdict verdict);
 

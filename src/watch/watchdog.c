@@ -137,8 +137,10 @@ static void tell_finding(const Watchdog *watchdog, const Build *build, const Job
 static void conclude(const Watchdog *watchdog, Build *build, Job *job) {
     Vigil *vigil = job->vigil;
     Finding finding = judge_window(watchdog, job);
-    /* The stacks of a job that doesn't move have left the window, and still hold. */
-    if (!finding.place && finding.verdict == job->finding.verdict)
+    /* A job that doesn't move isn't asked again, and its last stack still holds. */
+    if (finding.verdict == VERDICT_BLOCKED && job->stacks.count)
+        finding.place = innermost_name(&vec_last(&job->stacks).frames);
+    else if (!finding.place && finding.verdict == job->finding.verdict)
         finding.place = job->finding.place;
     if (finding.verdict) job->finding = finding;
     uint64_t age = job_wall_ns(job, build_now(build));

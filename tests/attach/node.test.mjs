@@ -27,13 +27,15 @@ test('captures an idle process, closes the inspector, and can do it again with -
   assert.equal(await node.ended, 0);
 });
 
-test('captures during a busy loop', async (context) => {
-  const node = await startNode(context);
+test('captures during a busy loop, and the inspector is closed after the loop too', async (context) => {
+  const node = await startNode(context), enough = path.join(scratch(), 'enough');
   await node.tell('plant 300');
-  await node.tell('spin');
+  await node.tell(`spin-until ${enough}`);
   assertCaptures(node, 300);
   assert.equal(listensOnTcp(node.pid), false);
-  assert.match(fs.readFileSync(`/proc/${node.pid}/status`, 'utf8'), /^State:\t[RS]/m);
+  fs.writeFileSync(enough, '');
+  for (let turn = 0; turn < 5; turn++) await node.tell('hello'); // of its event loop
+  assert.equal(listensOnTcp(node.pid), false);
 });
 
 test("leaves open an inspector that it didn't open", async (context) => {

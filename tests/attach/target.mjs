@@ -15,6 +15,11 @@ function spin() {
   for (;;);
 }
 
+function spinUntil(file) {
+  fs.writeSync(1, 'ok\n');
+  while (!fs.existsSync(file)) for (const end = Date.now() + 10; Date.now() < end;);
+}
+
 function block(pipe) {
   fs.writeSync(1, 'ok\n');
   fs.readFileSync(pipe);
@@ -24,6 +29,7 @@ readline.createInterface({ input: process.stdin }).on('line', (line) => {
   const [verb, argument] = line.split(' ');
   if (verb === 'plant') for (let i = 0; i < Number(argument); i++) globalThis.hoard.push(new Planted(i));
   if (verb === 'spin') spin();
+  if (verb === 'spin-until') spinUntil(argument);
   if (verb === 'block') block(argument);
   fs.writeSync(1, 'ok\n');
 });

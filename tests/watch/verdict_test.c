@@ -64,7 +64,7 @@ TEST(a_job_that_has_just_begun_or_ended_a_wait_is_not_stuck) {
     for (size_t busy = 0; busy < WINDOW; busy += WINDOW - 1) {
         fill(window);
         for (size_t at = 0; at < WINDOW; at++) window[at].cpu_ns = at == busy ? SECOND : 0;
-        assert_int_equal(judge(window, WINDOW, SIZE).verdict, VERDICT_SLOW);
+        assert_int_equal(judge(window, WINDOW, SIZE).verdict, busy ? VERDICT_SLOW : VERDICT_NONE);
     }
 }
 

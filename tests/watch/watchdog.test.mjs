@@ -99,8 +99,9 @@ describe('the watchdog', { concurrency: 3 }, () => {
     });
     await project.start('javac', ['Hang.java']).ended;
     assert.equal((await endsAs('stuck', project, ['java', '-Xmx64m', 'Hang', 'spin'])).culprit.place, 'Hang.spin');
-    const { frames, stderr } = await endsAs('blocked', project, ['java', '-Xmx64m', 'Hang', 'lock'], '--watch-interval', '0.3');
+    const { frames, stderr, culprit } = await endsAs('blocked', project, ['java', '-Xmx64m', 'Hang', 'lock'], '--watch-interval', '0.3');
     assert.match(frames, /Hang\.cross \(Hang\.java:5\)/);
+    assert.equal(culprit.place, 'Hang.cross');
     assert.match(stderr, /Java-level deadlock/);
   });
 

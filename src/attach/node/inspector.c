@@ -97,13 +97,23 @@ json_t *inspector_evaluate(Inspector *inspector, const Wait *wait, const char *e
     return value;
 }
 
+/* SIGUSR1 asks for the inspector twice: by an interrupt, and through the event loop. In a busy Node
+ * the second request opens it again when the loop next polls, which is within two turns. */
+static const char closing_call[] =
+    "{\"includeCommandLineAPI\":true,\"silent\":true,\"expression\":\""
+    "try {"
+    "  const { setImmediate } = require('timers');"
+    "  setImmediate(() => { process._debugEnd(); setImmediate(() => process._debugEnd()); });"
+    "} finally {"
+    "  process._debugEnd();"
+    "}\"}";
+
 void inspector_leave(Inspector *inspector, const Process *process) {
     if (!inspector->socket.open) return;
     Wait wait = wait_begin(process, -1, CLOSING_TIME);
     Error ignored;
-    bool closing =
-        inspector->opened_by_us && send_call(inspector, &wait, "Runtime.evaluate",
-                                             "{\"expression\":\"process._debugEnd()\"}", &ignored);
+    bool closing = inspector->opened_by_us &&
+                   send_call(inspector, &wait, "Runtime.evaluate", closing_call, &ignored);
     websocket_close(&inspector->socket, &wait);
     while (closing && process_holds_socket(process, inspector->port.inode))
         closing = wait_a_while(&wait, 2 * MILLISECOND, &ignored);
