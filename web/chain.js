@@ -16,7 +16,7 @@ function drawObject({ aside, data, brief }) {
   const object = objectLink(data.id);
   object.className = aside ? 'object end' : 'object';
   object.title = [data.class, data.id, data.preview].filter(Boolean).join(' ');
-  const tellsMore = data.preview && data.preview !== data.class && !SCRIPT_LINE.test(data.preview);
+  const tellsMore = data.preview && data.preview !== brief.class && !SCRIPT_LINE.test(data.preview);
   return fill(object, brief.class, tellsMore && h('span', 'muted', ` ${data.preview}`));
 }
 
@@ -24,7 +24,7 @@ function drawObject({ aside, data, brief }) {
 function drawStep(row, holder) {
   if (row.aside) return h('span', 'step', drawObject(row));
   const { key, field, frame } = row.data;
-  const label = key ? `[${key}]` : field !== row.data.class && row.brief.field;
+  const label = key ? `[${key}]` : field !== row.brief.class && row.brief.field;
   return h('span', 'step', drawObject(row), h('span', { class: holder ? 'link holder' : 'link', title: frame ?? field },
     holder ? holderLink(holder, label) : label && h('span', {}, label)));
 }

@@ -12,9 +12,10 @@ import { humanBytes, humanCount, humanShare } from './units.js';
  * @import { Place } from './summary.js'
  */
 
-/** @param {Row} row @param {string} text */
+/** What follows the class's name, such as a string's beginning, is set off. @param {Row} row @param {string} text */
 function linkToObject({ data }, text) {
-  return objectLink(data.id, className(text));
+  if (!data.class || !text.startsWith(`${data.class} `)) return objectLink(data.id, className(text));
+  return h('span', {}, objectLink(data.id, className(data.class)), h('span', 'name muted', text.slice(data.class.length)));
 }
 
 /** @param {Place} place */
@@ -25,6 +26,7 @@ export async function classView({ name, from, owners }) {
   if (owners) return [header, later(ask('path', { class: name, top: 5 }).then(({ data }) => drawTable(data.tree, { label: linkToObject })))];
   const { data } = await ask('instances', { class: name, from });
   title.append(h('span', 'remark', `${humanCount(data.count)} reachable`));
+  if (data.format === 'hprof' && !/[*?[]/.test(name)) title.after(action('Statics', href('object', { id: name })));
   return [header, drawTable(data.instances, { label: linkToObject, pager: pager(data.count) })];
 }
 
@@ -38,10 +40,9 @@ function drawFields({ data }) {
 
 /** @param {Place} place */
 export async function objectView({ id, from, referrers }) {
-  const path = ask('path', { id }).then(({ data }) => data.strength === 'unreachable'
-    ? h('p', 'muted', 'Nothing keeps it alive.') : drawChain(data.path, data.held_by));
-  const whyAlive = later(path);
   const object = await ask('show', { id, from, 'referrers-from': referrers }), { data } = object;
+  const whyAlive = data.strength === 'unreachable' ? h('p', 'muted', 'Nothing keeps it alive.')
+    : later(ask('path', { id: data.id }).then((path) => drawChain(path.data.path, path.data.held_by)));
   const entry = (/** @type {string} */ wanted) => object.entries.find(({ key }) => key === wanted);
   const value = entry('value')?.cell;
   return [
@@ -117,7 +118,7 @@ function drawAnswer({ data, warnings }) {
   const table = /** @type {Table} */ (data.rows);
   const isId = (/** @type {any} */ value) => value === null || /^(0x[0-9a-f]+|@\d+|root)$/.test(value);
   const headings = table.headings.map((heading, at) =>
-    table.rows.every(({ cells }) => isId(cells[at].value)) ? { ...heading, type: 'id' } : heading);
+    table.rows.every(({ cells }) => isId(cells[at].value)) && table.rows.some(({ cells }) => cells[at].value) ? { ...heading, type: 'id' } : heading);
   return h('div', {}, warnings.map((warning) => h('p', 'notice', warning)), drawTable({ ...table, headings }));
 }
 

@@ -81,7 +81,7 @@ export function drawIcicle(top, levels, caption) {
       onfocus: () => showTip(node, box.getBoundingClientRect().left, box),
       onkeydown: (/** @type {KeyboardEvent} */ event) => moveFocus(event, node, level),
       onmouseleave: hideTip, onblur: hideTip, onclick: hideTip,
-    }, width > 0.03 && h('span', {}, h('b', {}, node.name), `${figure}  ${multitude(node.data)}`));
+    }, width > 0.03 && [h('b', {}, node.name), h('span', {}, figure), h('span', {}, multitude(node.data))]);
     return [node, box];
   }));
 

@@ -200,9 +200,9 @@ export async function treeView() {
 
 /** @param {Place} place */
 export async function objectTreeView({ id }) {
-  const alone = async () => ({ branches: [objectBranch((await ask('tree', { id, depth: 1 })).data.tree.rows[0].data)], rest: 0 });
-  const total = (await wholeMap()).data.retained;
-  return [treeHeader(false), await drawTree(id ? alone : (from) => objectChildren(undefined, from), total)];
+  if (!id) return [treeHeader(false), await drawTree((from) => objectChildren(undefined, from), (await wholeMap()).data.retained)];
+  const top = objectBranch((await ask('tree', { id, depth: 1 })).data.tree.rows[0].data);
+  return [treeHeader(false), await drawTree(async () => ({ branches: [top], rest: 0 }), top.retained)];
 }
 
 /** @param {Place} place */

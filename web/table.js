@@ -62,7 +62,8 @@ function makeFoldable(line, details) {
 
 /** @param {Table} table @param {TableOptions} options */
 function drawRows(table, options) {
-  const columns = table.headings.map((heading, at) => ({ ...heading, at })).filter(({ title }) => title !== null);
+  const columns = table.headings.map((heading, at) => ({ ...heading, at })).filter(({ title, type, at }) =>
+    title !== null && !(['id', 'bytes'].includes(type) && table.rows.every(({ cells }) => isBlank(cells[at]))));
   const last = columns.at(-1);
   const isWhole = table.layout === 'rows' && !('pager' in options) && !table.rows.some((row) => row.aside);
   const sizes = columns.filter(({ type, title }) => table.rows.length > 1 && title && type.startsWith('bytes'));
@@ -77,11 +78,12 @@ function drawRows(table, options) {
   function drawLine(row) {
     const line = h('tr', row.aside ? 'muted' : '', columns.map((column) => {
       const cell = row.cells[column.at];
-      const own = column === last && !row.aside && options.label?.(row, spellCell(cell, column.type));
+      const own = column === last ? !row.aside && options.label?.(row, spellCell(cell, column.type))
+        : column.key === 'key' && row.data.key_id && objectLink(row.data.key_id, className(spellCell(cell, column.type)));
       const style = column === last && row.depth ? { '--depth': Math.min(row.depth, 40) } : {};
       const kind = isFigure(column) || typeof cell.value === 'number' ? 'figure' : column.type;
       return h('td', { class: kind, style }, own || drawCell(column, cell),
-        column === charted && bar(sizeOf(row) / largest));
+        column === charted && cell.value !== null && bar(sizeOf(row) / largest));
     }));
     const { details } = options;
     if (details) makeFoldable(line, () => details(row));

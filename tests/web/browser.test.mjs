@@ -9,7 +9,8 @@ import { launchChromium, startServer } from '../../tools/browser.mjs';
 import { binary, json, scratch, text } from '../support/heaphound.mjs';
 import { dart, dartLeak, javaLeak, MARKUP_CLASS, nodeLeak, NOTE, ORDERS } from './leaks.mjs';
 
-const browser = await launchChromium(), folder = scratch(), javaDump = javaLeak();
+const SLOTS = 10_000_000;
+const browser = await launchChromium(), folder = scratch(), javaDump = javaLeak({ slots: SLOTS });
 after(() => browser.close());
 
 /** Runs `steps` on a page that must log no error, make no element of the dump's text, and ask no other place. */
@@ -111,6 +112,14 @@ test('the server: trees by keyboard, pages, questions and SQL, each at a URL', (
   await follow(page, 'Who holds them');
   await shows(page, 'td', 'Registry.pending');
 
+  await page.keyboard.press('/');
+  await page.keyboard.type('Leak\n');
+  await follow(page, 'Statics');
+  await page.locator('tr', { hasText: 'static slots' }).getByRole('link', { name: 'byte[]' }).click();
+  await follow(page, 'Last');
+  await shows(page, '.pager', '9,999,901–10,000,000 of 10,000,000');
+  assert.deepEqual(await page.locator('tr', { hasText: '[9999999]' }).locator('td').allTextContents(), ['[9999999]', '77']);
+
   await follow(page, 'What if');
   await page.getByLabel('Field').fill('Order.cargo');
   await page.keyboard.press('Enter');
@@ -156,7 +165,7 @@ test('--redact leaves the contents out, and the page says so', async () => {
   await visit(url, (page) => shows(page, '.badge', 'No dump contents'));
 });
 
-test('a diff shows growth in colour', () => visit(pageOf('diff', javaLeak({ orders: ORDERS / 3 }), javaDump), async (page) => {
+test('a diff shows growth in colour', () => visit(pageOf('diff', javaLeak({ orders: ORDERS / 3, slots: SLOTS }), javaDump), async (page) => {
   await shows(page, '.verdict .grew', '+7.');
   await shows(page, '.box', /^long\[\]\+7\.66 MiB/); // 2,000 more arrays of 4,016 bytes
   await follow(page, 'By class');
