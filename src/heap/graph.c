@@ -68,6 +68,7 @@ bool graph_finish(Graph *graph, Error *error) {
 
 bool graph_append(Graph *graph, Node node, const Node *targets, size_t count, uint32_t *first_slot,
                   Error *error) {
+    assert(graph->slots);
     const uint32_t *run = graph_run(graph, node), *weak_run = graph_weak_run(graph, node);
     size_t strong = run ? (size_t)(run_end(run) - run) : 0;
     size_t weak = weak_run ? (size_t)(run_end(weak_run) - weak_run) : 0;

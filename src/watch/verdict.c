@@ -29,8 +29,8 @@ const char *verdict_name(Verdict verdict) {
 }
 
 const char *innermost_name(const Frames *frames) {
-    FOR_EACH (frame, frames)
-        if (is_named_frame(frame->function)) return frame->function;
+    for (size_t at = 0; at < frames->count; at++)
+        if (is_named_frame(frames->items[at].function)) return frames->items[at].function;
     return NULL;
 }
 
