@@ -5,9 +5,8 @@
 //                                                 as `make -B -j8` does
 //        node bench/run.mjs ROUNDS --scale JOBS   that many jobs, and ten times as many
 import fs from 'node:fs';
-import os from 'node:os';
 import path from 'node:path';
-import { compare, heaphound, median, printTable, runOnce } from './measure.mjs';
+import { compare, heaphound, median, printTable, runOnce, scratchFolder } from './measure.mjs';
 
 const [roundsText, ...operands] = process.argv.slice(2);
 const rounds = Number(roundsText), scales = operands[0] === '--scale';
@@ -16,8 +15,7 @@ if (!(rounds > 0) || !operands.length || (scales && !(Number(operands[1]) > 0)))
   process.exit(2);
 }
 
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'heaphound-bench-'));
-process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+const folder = scratchFolder();
 process.env.XDG_CACHE_HOME = folder;
 const report = path.join(folder, 'report.json');
 

@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Runs every benchmark, or those named, and prints the results as Markdown.
+#   bench/all.sh INPUTS [NAME...]
+# docs/performance.md says what the folder INPUTS holds. Needs GNU time, Node and a JDK.
+set -euo pipefail
+shopt -s failglob
+
+ALL=(report phases commands gzip v8 dart scale shapes sql serve abi run library)
+if [ ! -d "${1:-}" ]; then
+    echo "usage: bench/all.sh INPUTS [NAME...]   where NAME is one of: ${ALL[*]}" >&2
+    exit 2
+fi
+inputs=$(realpath "$1")
+shift
+[ $# -gt 0 ] || set -- "${ALL[@]}"
+cd "$(dirname "$0")/.."
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+
+measure() {
+    case $1 in
+    report) node bench/report.mjs "$inputs/baseline" "$inputs"/{scala,javac,service}.hprof ;;
+    phases) node bench/phases.mjs "$inputs"/{scala,javac,service}.hprof ;;
+    commands) node bench/commands.mjs "$inputs/baseline" "$inputs/service.hprof" ;;
+    gzip) node bench/gzip.mjs "$inputs/service.hprof.gz" ;;
+    v8)
+        node bench/v8.mjs --peer "$inputs/devtools" "$inputs/large.heapsnapshot"
+        node bench/scale.mjs "$inputs"/{small,large}.heapsnapshot
+        ;;
+    dart) node bench/scale.mjs "$inputs/service.hprof" "$inputs"/*.dartheap ;;
+    scale) node bench/scale.mjs "$inputs"/service-{10,100}m.hprof ;;
+    shapes) node bench/scale.mjs "$inputs/service.hprof" "$inputs"/shapes/*.hprof ;;
+    sql) node bench/sql.mjs "$inputs/service.hprof" ;;
+    serve) node bench/serve.mjs "$inputs/scala.hprof" "$inputs/baseline" ;;
+    abi) node bench/abi.mjs "$inputs/jars.txt" "$inputs/kotlin-abi" ;;
+    run)
+        cmake -S . -B "$scratch" -G Ninja --log-level=WARNING >/dev/null
+        node bench/run.mjs 3 cmake --build "$scratch" --clean-first --target base heap formats
+        node bench/run.mjs 3 --scale 500
+        ;;
+    library) bench/library/run.sh ;;
+    *) echo "no benchmark is called $1" >&2 && return 2 ;;
+    esac
+}
+
+./dev build
+for name; do
+    printf '\n## %s\n\n' "$name"
+    measure "$name"
+done
