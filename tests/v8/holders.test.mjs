@@ -64,6 +64,18 @@ test('the variables of blocks and ES modules have names that no closure decides'
     ['(store.mjs).inModule', 'setUp.inBlock']);
 });
 
+test("a block's variable never gets its neighbour's name", () => {
+  const [blocks] = takeSnapshots(`
+    function setUp() {
+      { const first = [], second = [new Uint8Array(1 << 23)]; globalThis.both = () => [first, second]; }
+      { let count = 0; const third = [new Uint8Array(1 << 22)]; globalThis.counted = () => [count++, third]; }
+    }
+    setUp();
+    setImmediate(snapshot);`);
+  assert.deepEqual(json('report', blocks).suspects.slice(0, 2).map((suspect) => suspect.held_by),
+    ['(app.js).second', 'global.counted']);
+});
+
 test('plain objects inside each other are no chain', () => {
   const { nodes, add, link, global } = sketch();
   const state = link(global, 'property', 'state', add('object', 'Object', 32));

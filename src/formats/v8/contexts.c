@@ -62,6 +62,12 @@ static Node find_namesake(const Namer *namer, Node context) {
     return NO_NODE;
 }
 
+/* V8 calls the code of a nameless function, such as a module's body, after its type. */
+static bool has_name(const Snapshot *snapshot, Node namesake) {
+    const char *name = namesake ? name_of(snapshot, namesake) : "";
+    return *name && strcmp(name, "(shared function info)") != 0;
+}
+
 /* `(server.js)`. */
 static bool name_after_script(Namer *namer, Node function, uint64_t *name, Error *error) {
     Snapshot *snapshot = namer->load->snapshot;
@@ -91,7 +97,7 @@ static bool name_context(Namer *namer, Node context, Error *error) {
     if (!*name) {
         Node captor = (Node)intmap_get(&namer->captors, scope ? scope : context);
         Node namesake = find_namesake(namer, context);
-        if (namesake && *name_of(snapshot, namesake))
+        if (has_name(snapshot, namesake))
             *name = snapshot->names[namesake] + 1;
         else if (!name_after_script(namer, captor, name, error))
             return false;

@@ -20,10 +20,35 @@ static const char *internal_name(const char *name) {
     return name;
 }
 
+/* V8 doesn't label the variables of a block, but its ScopeInfo lists their names in order. One that
+ * holds a small integer has no edge, and then there is no telling which is which. */
+static const char *block_variable(const Heap *heap, Edge edge) {
+    enum { MOST_EDGES = 80 }; /* with more, the names are in a hash table */
+    const Snapshot *snapshot = snapshot_of(heap);
+    if (snapshot->roles[edge.from] != ROLE_CONTEXT) return NULL;
+    uint32_t variables = 0, before = 0, names = 0;
+    FOR_EACH_EDGE (walk, &heap->graph, edge.from) {
+        if (walk.edge.slot > MOST_EDGES) return NULL;
+        if (edge_type(snapshot, walk.edge) != EDGE_HIDDEN) continue;
+        variables++;
+        before += walk.edge.slot < edge.slot;
+    }
+    const char *found = NULL;
+    FOR_EACH_EDGE (walk, &heap->graph, v8_follow(heap, edge.from, "scope_info")) {
+        if (edge_type(snapshot, walk.edge) != EDGE_HIDDEN) continue;
+        if (snapshot->types[walk.edge.to] != NODE_STRING || names > variables) break;
+        if (names++ == before) found = name_of(snapshot, walk.edge.to);
+    }
+    return names == variables ? found : NULL;
+}
+
 static const char *edge_name(const Heap *heap, Edge edge, Label label) {
     const Snapshot *snapshot = snapshot_of(heap);
     if (label_type(label) >= EDGE_FROM_KEY) return weak_value;
-    if (label_type(label) == EDGE_HIDDEN) return hidden;
+    if (label_type(label) == EDGE_HIDDEN) {
+        const char *variable = block_variable(heap, edge);
+        return variable ? variable : hidden;
+    }
     uint64_t index;
     if (!is_slot(snapshot, label, &index))
         return label_type(label) == EDGE_INTERNAL ? internal_name(label_name(snapshot, label))
@@ -64,7 +89,8 @@ Link v8_link(const Heap *heap, Edge edge) {
         return (Link){LINK_ROOT, .name = root_name(snapshot, edge)};
     Label label = label_of(snapshot, edge);
     const char *name = edge_name(heap, edge, label);
-    switch (label_type(label)) {
+    bool is_block_variable = label_type(label) == EDGE_HIDDEN && name != hidden;
+    switch (is_block_variable ? EDGE_CONTEXT : label_type(label)) {
     case EDGE_PROPERTY:
         return link_from_property(heap, edge.from, name);
     case EDGE_CONTEXT:
