@@ -89,6 +89,7 @@ static void put_command(FILE *out, const Command *command) {
 
 static const char opening[] = ".TH HEAPHOUND 1 \"\" \"heaphound " HEAPHOUND_VERSION "\"\n"
                               ".nh\n"
+                              ".nr HY 0\n" /* or .EE turns hyphenation on again */
                               ".ad l\n"
                               ".SH NAME\n"
                               "heaphound \\- find why a compiler, build daemon or service eats "
