@@ -5,7 +5,7 @@
 set -euo pipefail
 shopt -s failglob
 
-ALL=(report phases commands gzip v8 dart scale shapes sql serve abi run library)
+ALL=(report phases commands gzip v8 dart scale shapes sql serve abi classpath run library)
 if [ ! -d "${1:-}" ]; then
     echo "usage: bench/all.sh INPUTS [NAME...]   where NAME is one of: ${ALL[*]}" >&2
     exit 2
@@ -33,6 +33,10 @@ measure() {
     sql) node bench/sql.mjs "$inputs/service.hprof" ;;
     serve) node bench/serve.mjs "$inputs/scala.hprof" "$inputs/baseline" ;;
     abi) node bench/abi.mjs "$inputs/jars.txt" "$inputs/kotlin-abi" ;;
+    classpath)
+        java bench/WiderClasspath.java "$inputs/jars.txt" "$scratch/jars" >"$scratch/wide.txt"
+        node bench/classpath.mjs "$inputs/jars.txt" "$scratch/wide.txt"
+        ;;
     run)
         cmake -S . -B "$scratch" -G Ninja --log-level=WARNING >/dev/null
         node bench/run.mjs 3 cmake --build "$scratch" --clean-first --target base heap formats
