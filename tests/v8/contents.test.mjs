@@ -23,6 +23,7 @@ const [file, withNumbers] = takeSnapshots(`
   snapshot();
   require('v8').writeHeapSnapshot(undefined, { exposeNumericValues: true });`);
 
+const isOld = parseInt(process.versions.node) < 20;
 const show = (id, ...flags) => json('show', file, id, ...flags);
 const fieldsOf = (object) => Object.fromEntries(object.fields.map((field) => [field.name, field]));
 const [{ id: sampleId }] = json('instances', file, 'Sample').instances;
@@ -37,12 +38,12 @@ test('constants and strings are shown by value', () => {
   assert.match(show(sample.long.id).value, /^v0-v1-v2-/);
 });
 
-test('numbers are shown if the snapshot has them, under the same ids', () => {
+test('numbers are shown if the snapshot has them, under the same ids', { skip: isOld && 'this Node never writes them' }, () => {
   assert.deepEqual(elementsOf(json('show', withNumbers, sample.real.id)), ['0: 2.5', '1: x']);
 });
 
 test('a property is not confused with V8\'s own field of that name', () => {
-  assert.deepEqual([sample.map.class, sample['(shape)'].class], ['Map', '(object shape)']);
+  assert.deepEqual([sample.map.class, sample['(shape)'].class], ['Map', isOld ? '(system)' : '(object shape)']);
 });
 
 test('waste finds copies of a string, and room that arrays never use', () => {
@@ -78,6 +79,16 @@ test('a weak reference is named, and marked as weak', () => {
 test('functions and objects say where they were written', () => {
   assert.match(show(sample.small.id).preview, /^inner app-\w+\/app\.js:12$/);
   assert.match(show(sample.lru.id).preview, /^app-\w+\/app\.js:3$/);
+});
+
+test('a script\'s name may have been joined from parts', () => {
+  const [joined] = takeSnapshots(`
+    class Sample {}
+    const script = new (require('vm').Script)('(function made() {})', { filename: 'a-long-folder/' + process.platform + '.js' });
+    globalThis.sample = Object.assign(new Sample(), { made: script.runInThisContext() });
+    snapshot();`);
+  const { made } = fieldsOf(json('show', joined, 'Sample'));
+  assert.equal(json('show', joined, made.id).preview, 'made a-long-folder/linux.js:1');
 });
 
 test('a context is named after the function that declares its variables', () => {

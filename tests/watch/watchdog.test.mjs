@@ -1,6 +1,7 @@
 // Real programs that hang in different ways, and the verdict on each.
 import assert from 'node:assert/strict';
 import { describe, test } from 'node:test';
+import { must } from '../support/heaphound.mjs';
 import { Project, until } from './support.mjs';
 
 const quickly = ['--watch-after', '0.3', '--watch-interval', '0.15', '--stuck-after', '5'];
@@ -36,8 +37,11 @@ describe('the watchdog', { concurrency: 3 }, () => {
   });
 
   test('samples the thread of rustc that works', async () => {
-    const project = new Project({ 'a.rs': '#![allow(long_running_const_eval)]\npub const NEVER: u8 = loop {};\n' });
-    const { frames } = await endsAs('stuck', project, ['rustc', '--crate-type=lib', '--emit=metadata', 'a.rs']);
+    // Before 1.72 a limit, and not a lint, ends the loop, and lifting it takes an unstable feature.
+    const isOld = Number(must('rustc', ['--version']).split('.')[1]) < 72;
+    const unlimited = isOld ? '#![feature(const_eval_limit)] #![const_eval_limit = "0"]' : '#![allow(long_running_const_eval)]';
+    const project = new Project({ 'a.rs': `${unlimited}\npub const NEVER: u8 = loop {};\n` });
+    const { frames } = await endsAs('stuck', project, ['env', 'RUSTC_BOOTSTRAP=1', 'rustc', '--crate-type=lib', '--emit=metadata', 'a.rs']);
     assert.match(frames, /rustc_const_eval::/);
   });
 

@@ -30,12 +30,24 @@ static bool learn_script(const Load *load, const Located *function, Error *error
            intmap_put(&snapshot->scripts, function->place.script, snapshot->names[name] + 1, error);
 }
 
+/* A name that was joined from parts stays a pair after V8 has flattened it, with all of the text
+ * in the first. */
+static Node flat_string(const Heap *heap, Node string) {
+    const Snapshot *snapshot = snapshot_of(heap);
+    if (snapshot->types[string] == NODE_CONCATENATED) {
+        Node rest = v8_follow(heap, string, "second");
+        if (!rest || !*name_of(snapshot, rest)) string = v8_follow(heap, string, "first");
+    }
+    return snapshot->types[string] == NODE_STRING ? string : NO_NODE;
+}
+
 Node v8_script_name_node(const Heap *heap, Node function) {
     Node shared = v8_follow(heap, function, "shared");
     Node script = v8_follow(heap, shared, "script");
     if (!script) script = v8_follow(heap, shared, "script_or_debug_info");
     Node behind_debug_info = v8_follow(heap, script, "script");
-    return v8_follow(heap, behind_debug_info ? behind_debug_info : script, "name");
+    if (behind_debug_info) script = behind_debug_info;
+    return flat_string(heap, v8_follow(heap, script, "name"));
 }
 
 static int by_node(const void *left, const void *right) {
