@@ -87,7 +87,7 @@ test('a script\'s name may have been joined from parts', () => {
     const script = new (require('vm').Script)('(function made() {})', { filename: 'a-long-folder/' + process.platform + '.js' });
     globalThis.sample = Object.assign(new Sample(), { made: script.runInThisContext() });
     snapshot();`);
-  const { made } = fieldsOf(json('show', joined, 'Sample'));
+  const { made } = fieldsOf(json('show', joined, json('instances', joined, 'Sample').instances[0].id));
   assert.equal(json('show', joined, made.id).preview, 'made a-long-folder/linux.js:1');
 });
 

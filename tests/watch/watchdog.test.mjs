@@ -111,7 +111,8 @@ describe('the watchdog', { concurrency: 3 }, () => {
 
   test('reads the stack of Node, and seldom', async () => {
     const project = new Project({ 'spin.js': 'function spin() { for (;;); }\nspin();\n' });
-    const { frames, stderr } = await endsAs('stuck', project, ['node', '--inspect-port=0', 'spin.js']);
+    // Node 18 answers only once if it is first asked while it starts, which is slow under load.
+    const { frames, stderr } = await endsAs('stuck', project, ['node', '--inspect-port=0', 'spin.js'], '--watch-after', '3');
     assert.match(frames, /^spin \(.*spin\.js:1\)/m);
     assert.ok(stderr.match(/Debugger attached/g).length <= 3);
   });
