@@ -7,6 +7,7 @@
  */
 #include <string.h>
 
+#include "formats/v8/inspect.h"
 #include "formats/v8/load.h"
 
 typedef struct {
@@ -68,6 +69,12 @@ static bool has_name(const Snapshot *snapshot, Node namesake) {
     return *name && strcmp(name, "(shared function info)") != 0;
 }
 
+static const char *file_of(const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *file = slash && !starts_with(path, "node:") ? slash + 1 : path;
+    return *file ? file : "anonymous";
+}
+
 /* `(server.js)`. */
 static bool name_after_script(Namer *namer, Node function, uint64_t *name, Error *error) {
     Snapshot *snapshot = namer->load->snapshot;
@@ -75,11 +82,11 @@ static bool name_after_script(Namer *namer, Node function, uint64_t *name, Error
     uint64_t *known = intmap_at(&namer->made_up, script, error);
     if (!known) return false;
     if (!*known) {
-        const char *path = script ? name_of(snapshot, script) : "", *slash = strrchr(path, '/');
-        const char *file = slash && !starts_with(path, "node:") ? slash + 1 : path;
-        Text text = {0};
-        text_format(&text, "(%s)", *file ? file : "anonymous");
-        bool added = v8_add_string(snapshot, &text, error);
+        Text path = {0}, text = {0};
+        bool read = v8_name_text(namer->load->heap, script, &path, error);
+        text_format(&text, "(%s)", file_of(text_string(&path)));
+        bool added = read && v8_add_string(snapshot, &text, error);
+        text_free(&path);
         text_free(&text);
         if (!added) return false;
         *known = snapshot->string_starts.count;

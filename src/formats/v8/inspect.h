@@ -22,6 +22,10 @@ bool v8_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *lengt
 Value v8_unbox(Cursor *cursor, Node node);
 Digest v8_digest(Cursor *cursor, Node node);
 
+/* The start of a string, or nothing if it can't be known. Unlike v8_text it needs no sizes, so it
+ * works while a snapshot is loading. */
+bool v8_name_text(const Heap *heap, Node string, Text *out, Error *error);
+
 /* The name of a `hidden` node, but `true` or `undefined` where an older V8 says only "Oddball". */
 const char *v8_spelling(const Heap *heap, Node node);
 

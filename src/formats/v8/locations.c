@@ -1,5 +1,6 @@
 /* locations.c - where in the source functions, and the constructors of objects, are. */
 #include "base/parallel.h"
+#include "formats/v8/inspect.h"
 #include "formats/v8/load.h"
 
 static bool read_range(void *context, size_t from, size_t to, unsigned worker, Error *error) {
@@ -26,19 +27,14 @@ static bool learn_script(const Load *load, const Located *function, Error *error
     Snapshot *snapshot = load->snapshot;
     if (intmap_get(&snapshot->scripts, function->place.script)) return true;
     Node name = v8_script_name_node(load->heap, function->node);
-    return !name ||
-           intmap_put(&snapshot->scripts, function->place.script, snapshot->names[name] + 1, error);
-}
-
-/* A name that was joined from parts stays a pair after V8 has flattened it, with all of the text
- * in the first. */
-static Node flat_string(const Heap *heap, Node string) {
-    const Snapshot *snapshot = snapshot_of(heap);
-    if (snapshot->types[string] == NODE_CONCATENATED) {
-        Node rest = v8_follow(heap, string, "second");
-        if (!rest || !*name_of(snapshot, rest)) string = v8_follow(heap, string, "first");
-    }
-    return snapshot->types[string] == NODE_STRING ? string : NO_NODE;
+    if (!name) return true;
+    Text path = {0};
+    bool ok = v8_name_text(load->heap, name, &path, error) &&
+              v8_add_string(snapshot, &path, error) &&
+              intmap_put(&snapshot->scripts, function->place.script, snapshot->string_starts.count,
+                         error);
+    text_free(&path);
+    return ok;
 }
 
 Node v8_script_name_node(const Heap *heap, Node function) {
@@ -46,8 +42,7 @@ Node v8_script_name_node(const Heap *heap, Node function) {
     Node script = v8_follow(heap, shared, "script");
     if (!script) script = v8_follow(heap, shared, "script_or_debug_info");
     Node behind_debug_info = v8_follow(heap, script, "script");
-    if (behind_debug_info) script = behind_debug_info;
-    return flat_string(heap, v8_follow(heap, script, "name"));
+    return v8_follow(heap, behind_debug_info ? behind_debug_info : script, "name");
 }
 
 static int by_node(const void *left, const void *right) {

@@ -41,43 +41,58 @@ static size_t add_start(Text *out, const char *text, size_t limit) {
     return count;
 }
 
-static bool add_parts(Cursor *cursor, Nodes *pending, size_t limit, Text *out, uint64_t *length) {
+/* The flat strings that make up a concatenated one, in order. False if they can't be known. */
+static bool find_parts(Cursor *cursor, Node string, Nodes *parts) {
     const Heap *heap = cursor->heap;
-    const Snapshot *snapshot = snapshot_of(heap);
-    for (size_t parts = 0; pending->count && !cursor->failed; parts++) {
-        Node node = pending->items[--pending->count];
-        if (parts == MOST_PARTS) return false;
-        if (snapshot->types[node] == NODE_CONCATENATED) {
+    Nodes pending = {0};
+    bool known = true;
+    cursor_push(cursor, &pending, string);
+    for (size_t visited = 1; known && pending.count && !cursor->failed; visited++) {
+        Node node = pending.items[--pending.count];
+        if (snapshot_of(heap)->types[node] == NODE_CONCATENATED) {
             Node second = v8_follow(heap, node, "second");
-            if (second) cursor_push(cursor, pending, second);
-            cursor_push(cursor, pending, v8_follow(heap, node, "first"));
-        } else if (snapshot->types[node] == NODE_STRING) {
-            limit -= add_start(out, name_of(snapshot, node), limit);
-            if (is_cut_short(heap, node)) limit = 0;
-            *length += length_of(heap, node);
+            if (second) cursor_push(cursor, &pending, second);
+            cursor_push(cursor, &pending, v8_follow(heap, node, "first"));
+        } else if (snapshot_of(heap)->types[node] == NODE_STRING) {
+            cursor_push(cursor, parts, node);
         } else {
-            return false; /* a slice, whose bounds aren't in the file */
+            known = false; /* a slice, whose bounds aren't in the file */
         }
+        if (visited > MOST_PARTS) known = false;
     }
-    return !cursor->failed;
+    vec_free(&pending);
+    return known && !cursor->failed;
 }
 
 bool v8_text(Cursor *cursor, Node node, size_t limit, Text *out, uint64_t *length) {
-    const Snapshot *snapshot = snapshot_of(cursor->heap);
+    const Heap *heap = cursor->heap;
+    const Snapshot *snapshot = snapshot_of(heap);
     if (snapshot->types[node] == NODE_STRING) {
         add_start(out, name_of(snapshot, node), limit);
-        *length = length_of(cursor->heap, node);
+        *length = length_of(heap, node);
         return true;
     }
     if (snapshot->types[node] != NODE_CONCATENATED) return false;
-    Nodes pending = {0};
-    size_t before = out->length;
+    Nodes parts = {0};
+    bool known = find_parts(cursor, node, &parts);
     *length = 0;
-    cursor_push(cursor, &pending, node);
-    bool whole = add_parts(cursor, &pending, limit, out, length);
-    if (!whole) text_cut(out, before);
-    vec_free(&pending);
-    return whole;
+    for (size_t at = 0; known && at < parts.count; at++) {
+        limit -= add_start(out, name_of(snapshot, parts.items[at]), limit);
+        if (is_cut_short(heap, parts.items[at])) limit = 0;
+        *length += length_of(heap, parts.items[at]);
+    }
+    vec_free(&parts);
+    return known;
+}
+
+bool v8_name_text(const Heap *heap, Node string, Text *out, Error *error) {
+    Cursor cursor = cursor_open(heap);
+    Nodes parts = {0};
+    size_t limit = KEPT_UNITS;
+    if (find_parts(&cursor, string, &parts))
+        FOR_EACH (part, &parts) limit -= add_start(out, name_of(snapshot_of(heap), *part), limit);
+    vec_free(&parts);
+    return cursor_close(&cursor, error) && (!out->failed || fail_no_memory(error));
 }
 
 static Value parse_value(const char *text) {
