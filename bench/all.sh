@@ -25,6 +25,7 @@ measure() {
     gzip) node bench/gzip.mjs "$inputs/service.hprof.gz" ;;
     v8)
         node bench/v8.mjs --peer "$inputs/devtools" "$inputs/large.heapsnapshot"
+        echo
         node bench/scale.mjs "$inputs"/{small,large}.heapsnapshot
         ;;
     dart) node bench/scale.mjs "$inputs/service.hprof" "$inputs"/*.dartheap ;;
@@ -39,7 +40,8 @@ measure() {
         ;;
     run)
         cmake -S . -B "$scratch" -G Ninja --log-level=WARNING >/dev/null
-        node bench/run.mjs 3 cmake --build "$scratch" --clean-first --target base heap formats
+        node bench/run.mjs 9 cmake --build "$scratch" --clean-first --target base heap formats
+        echo
         node bench/run.mjs 3 --scale 500
         ;;
     library) bench/library/run.sh ;;
@@ -50,5 +52,6 @@ measure() {
 ./dev build
 for name; do
     printf '\n## %s\n\n' "$name"
+    sync # Writing back what the last one left would take time from this one.
     measure "$name"
 done
