@@ -46,6 +46,9 @@ static inline void *hh_arena_alloc_aligned(hh_arena *arena, size_t size, size_t 
     arena->room = room & ~(alignment - 1);
     char *memory = arena->base + arena->room;
     if (!memory) __builtin_unreachable(); /* spares the caller's own check on this path */
+    /* Fresh chunks are cold, so fetch what later objects will fill. The address may lie outside
+     * the chunk: a prefetch never faults, and a branch would cost more than it saves. */
+    __builtin_prefetch((const void *)((uintptr_t)memory - 2048));
     return memory;
 }
 
