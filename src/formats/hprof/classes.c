@@ -3,8 +3,8 @@
 
 #include "formats/hprof/hprof.h"
 
-/* Far beyond any real program, and they bound the work that a damaged hierarchy can cause. */
-enum { MAX_DEPTH = 1000, MAX_ALL_FIELDS = 1 << 26 };
+/* Far beyond any real program, and it bounds the memory that a damaged hierarchy can take. */
+enum { MAX_ALL_FIELDS = 1 << 26 };
 
 typedef struct {
     Hprof *hprof;
@@ -131,9 +131,9 @@ static bool inherit_fields(Builder *builder, ClassId id, Error *error) {
     uint32_t count = 0, depth = 0;
     for (ClassId above = id; above; above = classes[above].super) {
         count += classes[above].own_field_count;
-        if (++depth > MAX_DEPTH)
+        if (++depth > MAX_CLASS_DEPTH)
             return fail(error, "the superclasses of %s form a cycle, or are over %d deep",
-                        class_name(hprof, id), MAX_DEPTH);
+                        class_name(hprof, id), MAX_CLASS_DEPTH);
     }
     if (count == class->own_field_count) return true;
     if ((builder->all_fields += count) > MAX_ALL_FIELDS)

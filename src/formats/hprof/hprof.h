@@ -74,9 +74,23 @@ static inline uint32_t shape_for(ClassId class, bool usual) {
 typedef enum {
     MEASURE_NOTHING,
     MEASURE_CLASS,    /* the VM adds fields or padding that the dump doesn't show */
-    MEASURE_EACH,     /* its instances differ in size */
+    MEASURE_FRAMES,   /* the same, and each instance ends with a virtual thread's frames */
     MEASURE_OFF_HEAP, /* a direct buffer */
 } Measure;
+
+/* What the VM adds to one class, in some releases of the JDK. */
+typedef struct {
+    const char *class;
+    unsigned first_release, last_release;
+    const char *fields;        /* a letter each, as in a descriptor; P is a native pointer */
+    const char *padded_fields; /* a pattern for those that stand apart from the rest */
+    const char *unless_field;  /* tells apart the updates of one release */
+    bool padded;               /* before and after all of the class's fields */
+    bool references_first;     /* and no hole is filled, since the VM counts on their offsets */
+} Hidden;
+
+/* Far beyond any real program, and it bounds the work that a damaged hierarchy can cause. */
+enum { MAX_CLASS_DEPTH = 1000 };
 
 typedef struct {
     uint64_t id, super_id, loader_id; /* `id` is 0 for a class that has no record */
@@ -88,7 +102,8 @@ typedef struct {
     uint32_t static_count;
     SlotPlan slots;
     Measure measure;
-    uint32_t least_gap; /* between an instance and the next object; 0 if not measured */
+    uint32_t least_gap;   /* between an instance and the next object; 0 if not measured */
+    const Hidden *hidden; /* in this class itself; NULL if there is nothing */
     const struct CollectionType *collection;
 } JavaClass;
 
@@ -157,6 +172,7 @@ typedef struct {
     uint64_t object_records, most_slots, id_bits;
     uint64_t dangling, misfits, direct_buffers, direct_bytes;
     const char *java_version;
+    unsigned release; /* 8 for 1.8.0; 0 if the dump doesn't say */
 } Hprof;
 
 static inline const char *class_name(const Hprof *hprof, ClassId class) {
@@ -204,8 +220,17 @@ bool plan_slots(Hprof *hprof, Error *error);
 bool find_layout(Hprof *hprof, Error *error);
 const char *describe_layout(Hprof *hprof, Error *error);
 
+/* hidden.c: what HotSpot adds to some of the JDK's classes. */
+bool is_known_release(unsigned release);
+bool may_hide_something(const char *class);
+const Hidden *hidden_in(const Hprof *hprof, ClassId class); /* NULL if there is nothing */
+
+/* packing.c: the room that fields take. */
+uint32_t declared_size(const Hprof *hprof, const Layout *layout, ClassId class);
+uint32_t size_with_hidden(const Hprof *hprof, ClassId class);
+uint64_t mirror_size(const Layout *layout, uint64_t bare_size, const JavaClass *class);
+
 /* sizes.c */
-uint32_t instance_size(const Hprof *hprof, const Layout *layout, ClassId class);
 bool settle_sizes(Hprof *hprof, Error *error);
 
 /* link.c: the second pass. */

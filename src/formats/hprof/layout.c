@@ -49,24 +49,34 @@ static bool read_unsafe(const Hprof *hprof, Layout *layout) {
 enum { MOST_CANDIDATES = 8 };
 
 typedef struct {
+    uint32_t under[MOST_CANDIDATES]; /* 0 until it is needed */
+} ClassSizes;
+
+typedef struct {
     const Hprof *hprof;
     Layout candidates[MOST_CANDIDATES];
     uint64_t fits[MOST_CANDIDATES], objects;
     size_t count;
+    ClassSizes *class_sizes;
 } Fitting;
+
+static uint64_t size_under(Fitting *fitting, size_t candidate, const Record *record,
+                           bool is_array) {
+    const Layout *layout = &fitting->candidates[candidate];
+    if (is_array) return array_size(layout, record->type, record->length);
+    ClassId class = class_with_id(fitting->hprof, record->class_id);
+    uint32_t *size = &fitting->class_sizes[class].under[candidate];
+    if (!*size) *size = declared_size(fitting->hprof, layout, class);
+    return *size;
+}
 
 static void try_object(void *context, const Record *record, const uint8_t *values) {
     Fitting *fitting = context;
     const Hprof *hprof = fitting->hprof;
     uint64_t gap = ids_gap(&hprof->ids, ids_node(&hprof->ids, record->id));
     fitting->objects++;
-    for (size_t at = 0; at < fitting->count; at++) {
-        const Layout *layout = &fitting->candidates[at];
-        uint64_t size = values
-                            ? instance_size(hprof, layout, class_with_id(hprof, record->class_id))
-                            : array_size(layout, record->type, record->length);
-        fitting->fits[at] += size == gap;
-    }
+    for (size_t at = 0; at < fitting->count; at++)
+        fitting->fits[at] += size_under(fitting, at, record, !values) == gap;
 }
 
 static bool fit_addresses(const Hprof *hprof, Layout *layout, Error *error) {
@@ -80,7 +90,10 @@ static bool fit_addresses(const Hprof *hprof, Layout *layout, Error *error) {
             if (at >= COUNT_OF(wide)) fitting.candidates[at].alignment = alignment_of_ids(hprof);
         }
     }
-    if (!visit_sample(hprof, try_object, &fitting, error)) return false;
+    fitting.class_sizes = COLUMN_NEW("classes", hprof->classes.count, ClassSizes, error);
+    bool ok = fitting.class_sizes && visit_sample(hprof, try_object, &fitting, error);
+    column_free(fitting.class_sizes);
+    if (!ok) return false;
     size_t best = 0;
     for (size_t at = 1; at < fitting.count; at++)
         if (fitting.fits[at] > fitting.fits[best]) best = at;

@@ -1,5 +1,5 @@
 /* What is known about the classes of the JDK and of common libraries: which are collections, whose
- * fields nobody should be told to fix, and which are larger than their fields. */
+ * fields nobody should be told to fix, and which need measuring. */
 #include <fnmatch.h>
 
 #include "formats/hprof/hprof.h"
@@ -20,26 +20,12 @@ static const struct {
     {"java.lang.Float", TRAIT_BOX},
     {"java.lang.Double", TRAIT_BOX},
     {"java.lang.Class", TRAIT_CLASS_OBJECT | TRAIT_SCAFFOLD | TRAIT_VM},
-    {"java.lang.ClassLoader", TRAIT_LOADER | TRAIT_SCAFFOLD, MEASURE_CLASS},
-    {"java.lang.Thread", TRAIT_SCAFFOLD, MEASURE_CLASS},
+    {"java.lang.ClassLoader", TRAIT_LOADER | TRAIT_SCAFFOLD},
+    {"java.lang.Thread", TRAIT_SCAFFOLD},
     {"java.lang.ThreadLocal$ThreadLocalMap*", TRAIT_SCAFFOLD},
     {"java.lang.ref.SoftReference", TRAIT_SOFT},
     {"java.nio.DirectByteBuffer", 0, MEASURE_OFF_HEAP},
-    {"jdk.internal.vm.StackChunk", 0, MEASURE_EACH},
-    {"java.lang.Module", 0, MEASURE_CLASS},
-    {"java.lang.InternalError", 0, MEASURE_CLASS},
-    {"java.lang.StackFrameInfo", 0, MEASURE_CLASS},
-    {"java.lang.invoke.CallSite", 0, MEASURE_CLASS},
-    {"java.lang.invoke.MemberName", 0, MEASURE_CLASS},
-    {"java.lang.invoke.ResolvedMethodName", 0, MEASURE_CLASS},
-    {"java.lang.invoke.MethodHandleNatives$CallSiteContext", 0, MEASURE_CLASS},
-    {"java.util.concurrent.ForkJoinPool", 0, MEASURE_CLASS},
-    {"java.util.concurrent.ForkJoinPool$WorkQueue", 0, MEASURE_CLASS},
-    {"java.util.concurrent.Exchanger$Node", 0, MEASURE_CLASS},
-    {"java.util.concurrent.Exchanger$Slot", 0, MEASURE_CLASS},
-    {"java.util.concurrent.ConcurrentHashMap$CounterCell", 0, MEASURE_CLASS},
-    {"java.util.concurrent.SubmissionPublisher$BufferedSubscription", 0, MEASURE_CLASS},
-    {"java.util.concurrent.atomic.Striped64$Cell", 0, MEASURE_CLASS},
+    {"jdk.internal.vm.StackChunk", 0, MEASURE_FRAMES},
 };
 
 /* Classes that only hold things for someone else. Their nested classes count too. */
@@ -95,6 +81,7 @@ static OwnTraits own_traits(const char *name) {
         own.traits |= known_classes[at].traits;
         own.measure = known_classes[at].measure;
     }
+    if (!own.measure && may_hide_something(name)) own.measure = MEASURE_CLASS;
     if (ends_with(name, "[]")) own.traits |= TRAIT_ARRAY | TRAIT_CONTAINER;
     if (own.traits & TRAIT_SCAFFOLD) own.traits &= ~TRAIT_CONTAINER;
     return own;

@@ -43,6 +43,13 @@ static uint64_t bits_of(const Hprof *hprof, const JavaClass *class, const uint8_
     return field ? bits_at(values + field->offset, width_of(field->type, hprof->id_size)) : 0;
 }
 
+/* A stack chunk has `size` words of frames, and a bit for each reference that they could hold. */
+static uint64_t size_of_frames(const Hprof *hprof, const JavaClass *class, const uint8_t *values) {
+    uint64_t frames = 8 * MIN(bits_of(hprof, class, values, "size"), LARGEST_STACK_CHUNK);
+    uint64_t bitmap = round_to(frames / hprof->layout.reference, 64) / 8;
+    return round_to(frames + bitmap, hprof->layout.alignment);
+}
+
 /* Returns what the object has beyond its shape's size. */
 static uint64_t measure(Linker *linker, ClassId id, Node node, const uint8_t *values) {
     Hprof *hprof = linker->hprof;
@@ -56,17 +63,10 @@ static uint64_t measure(Linker *linker, ClassId id, Node node, const uint8_t *va
         linker->direct_bytes += bits_of(hprof, class, values, "capacity");
         return 0;
     }
+    uint64_t extra = class->measure == MEASURE_FRAMES ? size_of_frames(hprof, class, values) : 0;
     uint64_t gap = hprof->layout.has_addresses ? ids_gap(&hprof->ids, node) : 0;
-    if (class->measure == MEASURE_CLASS) {
-        keep_least_gap(class, gap);
-        return 0;
-    }
-    /* A stack chunk: its fields, `size` words of frames, and a bit for each reference they could
-     * hold. The gap says exactly how much that is, unless dead objects follow. */
-    uint64_t frames = 8 * MIN(bits_of(hprof, class, values, "size"), LARGEST_STACK_CHUNK);
-    uint64_t least = instance_size(hprof, &hprof->layout, id) + frames;
-    uint64_t likely = least + round_to(frames / hprof->layout.reference, 64) / 8;
-    return gap && gap <= likely + 64 ? gap : round_to(likely, hprof->layout.alignment);
+    if (gap > extra) keep_least_gap(class, gap - extra);
+    return extra;
 }
 
 static ALWAYS_INLINE bool link_instance(Linker *linker, const Ids *ids, const Record *record,
