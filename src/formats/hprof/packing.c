@@ -116,8 +116,8 @@ static Manner begin_class(Packing *packing, const Layout *layout, const Hidden *
 static void pack_class(Packing *packing, const Hprof *hprof, const Layout *layout,
                        const JavaClass *class, const Hidden *hidden) {
     FieldMix plain = {0}, apart = {0};
-    for (const JavaField *field = class->fields; field < class->fields + class->own_field_count;
-         field++) {
+    for (uint32_t at = 0; at < class->own_field_count; at++) {
+        const JavaField *field = &class->fields[at];
         bool padded =
             hidden->padded_fields && !fnmatch(hidden->padded_fields, field->name, FNM_EXTMATCH);
         mix_in(padded ? &apart : &plain, field->type);
