@@ -193,6 +193,7 @@ bool read_outline(Hprof *hprof, Error *error);
 bool add_name(Hprof *hprof, uint64_t id, const uint8_t *bytes, size_t length, Error *error);
 const char *name_with_id(const Hprof *hprof, uint64_t id); /* NULL if it has no record */
 const char *type_name(JavaType type);
+JavaType type_with_code(char code); /* as in a descriptor; a reference unless it is a primitive's */
 bool name_class(Heap *heap, const char *spelled, HeapClass *class, Error *error);
 
 /* census.c: the first pass. */

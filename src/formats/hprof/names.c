@@ -56,6 +56,12 @@ const char *type_name(JavaType type) {
     return types[type].name;
 }
 
+JavaType type_with_code(char code) {
+    for (JavaType type = JAVA_BOOLEAN; type < JAVA_TYPES; type++)
+        if (types[type].code == code) return type;
+    return JAVA_REFERENCE;
+}
+
 void spell_java_class(Text *out, const char *spelled) {
     size_t dimensions = strspn(spelled, "["), start = out->length;
     const char *element = spelled + dimensions;
@@ -64,8 +70,8 @@ void spell_java_class(Text *out, const char *spelled) {
         element++;
         length -= 2;
     } else if (dimensions && length == 1) {
-        for (JavaType type = JAVA_BOOLEAN; type < JAVA_TYPES; type++)
-            if (types[type].code == spelled[dimensions]) element = types[type].name;
+        JavaType type = type_with_code(*element);
+        if (is_primitive(type)) element = type_name(type);
         length = strlen(element);
     }
     text_add_bytes(out, element, length);

@@ -25,28 +25,10 @@ static void mix_in(FieldMix *mix, unsigned type) {
         mix->of_width[width_of(type, 0)]++;
 }
 
-static void mix_in_hidden(FieldMix *mix, const char *letters, unsigned pointer_size) {
-    for (const char *letter = letters; *letter; letter++) {
-        switch (*letter) {
-        case 'B':
-            mix_in(mix, JAVA_BYTE);
-            break;
-        case 'S':
-            mix_in(mix, JAVA_SHORT);
-            break;
-        case 'I':
-            mix_in(mix, JAVA_INT);
-            break;
-        case 'J':
-            mix_in(mix, JAVA_LONG);
-            break;
-        case 'L':
-            mix_in(mix, JAVA_REFERENCE);
-            break;
-        default:
-            mix->of_width[pointer_size]++;
-        }
-    }
+static void mix_in_hidden(FieldMix *mix, const char *codes, unsigned pointer_size) {
+    JavaType pointer = pointer_size == 8 ? JAVA_LONG : JAVA_INT;
+    for (const char *code = codes; *code; code++)
+        mix_in(mix, *code == 'P' ? pointer : type_with_code(*code));
 }
 
 /* Takes the smallest hole that is wide enough, and keeps what is left of it. */
@@ -77,18 +59,19 @@ typedef struct {
     bool references_first, fills_holes;
 } Manner;
 
-static void place_references(Packing *packing, uint32_t count, Manner manner) {
+static void place_alike(Packing *packing, uint32_t count, uint32_t width, bool is_reference,
+                        Manner manner) {
     while (count--)
-        if (!manner.fills_holes || !fill_hole(packing, manner.reference))
-            append(packing, manner.reference, true);
+        if (!manner.fills_holes || !fill_hole(packing, width)) append(packing, width, is_reference);
 }
 
 static void place(Packing *packing, const FieldMix *mix, Manner manner) {
-    if (manner.references_first) place_references(packing, mix->references, manner);
+    if (manner.references_first)
+        place_alike(packing, mix->references, manner.reference, true, manner);
     for (uint32_t width = 8; width; width /= 2)
-        for (uint32_t left = mix->of_width[width]; left; left--)
-            if (!manner.fills_holes || !fill_hole(packing, width)) append(packing, width, false);
-    if (!manner.references_first) place_references(packing, mix->references, manner);
+        place_alike(packing, mix->of_width[width], width, false, manner);
+    if (!manner.references_first)
+        place_alike(packing, mix->references, manner.reference, true, manner);
 }
 
 static void pad(Packing *packing) {
