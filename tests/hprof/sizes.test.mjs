@@ -57,6 +57,7 @@ layouts('the system JDK', {}, [
   ['-XX:+UseG1GC', /^12-byte headers, 4-byte references, 8-byte alignment$/],
   ['-XX:+UseG1GC -XX:-UseCompressedOops', /8-byte references/],
   ['-XX:+UseG1GC -XX:ObjectAlignmentInBytes=16', /16-byte alignment/],
+  ['-XX:+UseZGC', /8-byte references/],
   [ZGC_WITH_GAPS, /8-byte references/],
   ['-XX:+UseG1GC -XX:-EnableContended -Xshare:off', /4-byte references/],
 ]);
