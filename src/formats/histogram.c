@@ -6,6 +6,7 @@
 #include "base/macros.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "formats/hprof/names.h"
 
 enum { HEAD_BYTES = 4096, MOST_DIGITS = 15 };
 
@@ -44,23 +45,6 @@ static bool take_number(const char **text, uint64_t *number) {
     return end > start && end - start <= MOST_DIGITS;
 }
 
-/* `[[I` is `int[][]`, and `[Ljava.lang.String;` is `java.lang.String[]`. */
-static void add_class_name(Text *out, const char *name, size_t length) {
-    static const char letters[] = "BCDFIJSZ";
-    static const char *const primitives[] = {"byte", "char", "double", "float",
-                                             "int",  "long", "short",  "boolean"};
-    size_t dimensions = strspn(name, "["), rest = length - dimensions;
-    const char *element = name + dimensions;
-    const char *letter = rest == 1 ? strchr(letters, *element) : NULL;
-    if (dimensions && letter)
-        text_add(out, primitives[letter - letters]);
-    else if (dimensions && rest > 2 && *element == 'L' && element[rest - 1] == ';')
-        text_add_bytes(out, element + 1, rest - 2);
-    else
-        text_add_bytes(out, element, rest);
-    while (dimensions--) text_add(out, "[]");
-}
-
 /* "   1:   1000   24000  java.lang.String (java.base@17)" */
 static bool parse_row(const char *line, ListedClass *class, Text *name) {
     uint64_t rank;
@@ -72,7 +56,7 @@ static bool parse_row(const char *line, ListedClass *class, Text *name) {
     size_t length = module ? (size_t)(module - line) : strlen(line);
     while (length && isblank((unsigned char)line[length - 1])) length--;
     text_cut(name, 0);
-    add_class_name(name, line, length);
+    spell_java_class(name, line, length);
     return length > 0;
 }
 

@@ -62,17 +62,19 @@ JavaType type_with_code(char code) {
     return JAVA_REFERENCE;
 }
 
-void spell_java_class(Text *out, const char *spelled) {
+void spell_java_class(Text *out, const char *spelled, size_t length) {
     size_t dimensions = strspn(spelled, "["), start = out->length;
     const char *element = spelled + dimensions;
-    size_t length = strlen(element);
+    length -= dimensions;
     if (dimensions && *element == 'L' && element[length - 1] == ';') {
         element++;
         length -= 2;
     } else if (dimensions && length == 1) {
         JavaType type = type_with_code(*element);
-        if (is_primitive(type)) element = type_name(type);
-        length = strlen(element);
+        if (is_primitive(type)) {
+            element = type_name(type);
+            length = strlen(element);
+        }
     }
     text_add_bytes(out, element, length);
     for (size_t at = start; at < out->length; at++) {
@@ -104,7 +106,7 @@ static void add_brief(Text *out, const char *name) {
 
 bool name_class(Heap *heap, const char *spelled, HeapClass *class, Error *error) {
     Text name = {0}, brief = {0};
-    spell_java_class(&name, spelled);
+    spell_java_class(&name, spelled, strlen(spelled));
     const char *full = text_string(&name), *dot = strrchr(full, '.');
     add_brief(&brief, dot ? dot + 1 : full);
     class->name = text_keep(&name, heap->arena);

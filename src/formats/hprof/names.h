@@ -5,6 +5,6 @@
 #include "base/text.h"
 
 /* Adds `[Ljava/lang/String;` as `java.lang.String[]`. Either separator is accepted. */
-void spell_java_class(Text *out, const char *spelled);
+void spell_java_class(Text *out, const char *spelled, size_t length);
 
 #endif
